@@ -1,0 +1,52 @@
+# make [all]     build the programs into build/bin
+# make setup     install what the build and the tests need (Debian 12)
+# make run       build, then serve metrics; pass options in ARGS
+# make test      unit, system and guest tests
+# make lint      formatting, static analysis and warnings as errors
+# make install   honours DESTDIR and PREFIX
+#
+# Cross-build with: make CC=aarch64-linux-gnu-gcc SYSROOT=DIR BUILD=build/arm64
+
+VERSION := 0.1.0
+BUILD ?= build
+PREFIX ?= /usr/local
+CFLAGS ?= -O2 -g
+CLANG ?= clang
+BPFTOOL ?= $(firstword $(wildcard /usr/sbin/bpftool) bpftool)
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
+
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+.SECONDARY:
+.PHONY: all setup run install clean
+
+# Nothing can be built before `setup` has finished, so the other goals go to a second make.
+ifneq ($(filter setup,$(MAKECMDGOALS)),)
+LATER_GOALS := $(filter-out setup,$(MAKECMDGOALS))
+.PHONY: $(LATER_GOALS)
+setup:
+	$(SUDO) scripts/install-packages
+	$(if $(LATER_GOALS),$(MAKE) $(LATER_GOALS))
+$(LATER_GOALS): setup
+	@:
+else
+
+ifeq ($(MAKELEVEL)$(filter clean,$(MAKECMDGOALS)),$(MAKELEVEL))
+MAKEFLAGS += $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc)) --no-print-directory
+endif
+
+include mk/build.mk
+include $(filter-out mk/build.mk,$(sort $(wildcard mk/*.mk)))
+
+all: $(PROGRAMS)
+
+run: all
+	$(SUDO) $(BUILD)/bin/pmu-agent $(ARGS)
+
+install: all
+	install -D -m 755 -t $(DESTDIR)$(PREFIX)/bin $(PROGRAMS)
+
+clean:
+	rm -rf $(BUILD)
+
+endif

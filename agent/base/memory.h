@@ -1,0 +1,13 @@
+/* Allocation for the programs: without memory they say so and exit. Libraries must not use it. */
+#pragma once
+
+#include <stddef.h>
+
+_Noreturn void memory_exhausted(void);
+
+/* Zeroed. */
+void *memory_new(size_t count, size_t size) __attribute__((malloc, returns_nonnull));
+char *memory_copy_string(const char *text) __attribute__((malloc, returns_nonnull));
+
+/* Returns `array` with room for `needed` items, and updates `capacity`. */
+void *memory_grow(void *array, size_t *capacity, size_t needed, size_t size);

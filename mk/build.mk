@@ -1,0 +1,52 @@
+# Compiling and linking. Every file in agent/cmd is a program; the rest is one archive, from which
+# each program takes, and links the libraries for, only what it uses.
+
+WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla -Wwrite-strings \
+	-Wstrict-prototypes -Wmissing-prototypes $(WERROR)
+INCLUDES := -Iagent -Iinclude -isystem $(BUILD)/skeleton
+DEFINES := -D_GNU_SOURCE -DPMU_VERSION='"$(VERSION)"'
+TARGET_FLAGS := $(if $(SYSROOT),--sysroot=$(SYSROOT))
+COMPILE = $(CC) -std=gnu11 $(TARGET_FLAGS) $(WARNINGS) $(INCLUDES) $(DEFINES) \
+	-fstack-protector-strong $(CPPFLAGS) $(CFLAGS)
+LINK = $(CC) $(TARGET_FLAGS) $(CFLAGS) -Wl,--as-needed,-z,relro,-z,now $(LDFLAGS)
+LIBRARIES := -lbpf -lmicrohttpd -ldeflate -lcap -ljson-c -lunistring -lpfm -lm
+
+BPF_FLAGS := -target bpf -mcpu=v3 -std=gnu11 -O2 -g -Wall -Wextra -Wno-unused-parameter $(WERROR) \
+	-Ivmlinux -Iinclude
+
+BPF_SOURCES := $(wildcard bpf/*.bpf.c)
+SKELETONS := $(BPF_SOURCES:bpf/%.bpf.c=$(BUILD)/skeleton/%.skel.h)
+COMMAND_SOURCES := $(wildcard agent/cmd/*.c)
+ARCHIVE_SOURCES := $(filter-out $(COMMAND_SOURCES),$(wildcard agent/*/*.c))
+ARCHIVE := $(BUILD)/obj/agent.a
+PROGRAMS := $(COMMAND_SOURCES:agent/cmd/%.c=$(BUILD)/bin/%)
+
+# Rewritten only when the flags change, which then rebuilds everything.
+FLAGS_STAMP := $(BUILD)/flags
+ifneq ($(file <$(FLAGS_STAMP)),$(COMPILE) $(LINK) $(BPF_FLAGS))
+$(shell mkdir -p $(BUILD))
+$(file >$(FLAGS_STAMP),$(COMPILE) $(LINK) $(BPF_FLAGS))
+endif
+
+$(BUILD)/obj/%.bpf.o: bpf/%.bpf.c $(FLAGS_STAMP)
+	@mkdir -p $(@D)
+	$(CLANG) $(BPF_FLAGS) -MMD -MP -MT $@ -MF $(@:.o=.d) -c $< -o $@.debug
+	$(BPFTOOL) gen object $@ $@.debug
+
+$(BUILD)/skeleton/%.skel.h: $(BUILD)/obj/%.bpf.o
+	@mkdir -p $(@D)
+	$(BPFTOOL) gen skeleton $< name $*_bpf >$@
+
+$(BUILD)/obj/%.o: %.c $(FLAGS_STAMP) | $(SKELETONS)
+	@mkdir -p $(@D)
+	$(COMPILE) -MD -MP -c $< -o $@
+
+$(ARCHIVE): $(ARCHIVE_SOURCES:%.c=$(BUILD)/obj/%.o)
+	rm -f $@
+	$(AR) rcs $@ $^
+
+$(BUILD)/bin/%: $(BUILD)/obj/agent/cmd/%.o $(ARCHIVE)
+	@mkdir -p $(@D)
+	$(LINK) $^ $(LIBRARIES) -o $@
+
+-include $(wildcard $(BUILD)/obj/*.d $(BUILD)/obj/*/*/*.d $(BUILD)/obj/*/*/*/*.d)

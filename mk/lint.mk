@@ -1,0 +1,23 @@
+# Formatting, static analysis, and both compilers with warnings as errors.
+
+C_FILES := $(shell find agent bpf include vmlinux tests -name '*.[ch]')
+SCRIPTS := $(shell grep -rlE '^\#!.*\b(ba)?sh$$' .ci scripts tests)
+TIDY_STAMPS := $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
+
+.PHONY: lint format
+
+lint: $(TIDY_STAMPS)
+	clang-format --dry-run --Werror $(C_FILES)
+	shellcheck -x $(SCRIPTS)
+	$(MAKE) BUILD=$(BUILD)/strict-gcc CC=gcc WERROR=-Werror all
+	$(MAKE) BUILD=$(BUILD)/strict-clang CC=$(CLANG) CFLAGS=-O0 WERROR=-Werror all
+
+format:
+	clang-format -i $(C_FILES)
+
+$(BUILD)/tidy/%.ok: %.c $(filter %.h,$(C_FILES)) .clang-tidy | $(SKELETONS)
+	@mkdir -p $(@D)
+	clang-tidy --quiet $< -- \
+		$(if $(filter %.bpf.c,$<),$(BPF_FLAGS),-std=gnu11 $(INCLUDES) $(DEFINES)) 2>$@.log \
+		|| { cat $@.log; false; }
+	@touch $@

@@ -1,0 +1,23 @@
+# Unit tests: one program for each tests/unit/*_test.c, run plain and under ASan and UBSan.
+
+UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/*_test.c))
+UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out %_test.c,$(wildcard tests/unit/*.c)))
+SANITIZED := BUILD=$(BUILD)/sanitized \
+	CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
+
+.PHONY: test test-unit test-sanitized
+
+$(BUILD)/tests/%_test: $(BUILD)/obj/tests/unit/%_test.o $(UNIT_SUPPORT) $(ARCHIVE)
+	@mkdir -p $(@D)
+	$(LINK) $^ -lcmocka $(LIBRARIES) -o $@
+
+test-unit: $(UNIT_TESTS)
+	@set -e; for program in $^; do $$program; done
+
+test-sanitized:
+	$(MAKE) $(SANITIZED) test-unit
+
+# One suite after another, since the later ones measure the machine.
+TEST_SUITES += test-unit test-sanitized
+test:
+	@set -e; for suite in $(TEST_SUITES); do $(MAKE) $$suite; done
