@@ -31,9 +31,11 @@ $(LATER_GOALS): setup
 	@:
 else
 
-ifeq ($(MAKELEVEL)$(filter clean,$(MAKECMDGOALS)),$(MAKELEVEL))
-MAKEFLAGS += $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc)) --no-print-directory
+# Parallel by default; a -j on the command line wins, and a nested make shares its parent's jobs.
+ifeq ($(findstring jobserver,$(shell echo "$$MAKEFLAGS"))$(filter clean,$(MAKECMDGOALS)),)
+MAKEFLAGS += -j$(shell nproc)
 endif
+MAKEFLAGS += --no-print-directory
 
 include mk/build.mk
 include $(filter-out mk/build.mk,$(sort $(wildcard mk/*.mk)))
