@@ -1,0 +1,26 @@
+# The system suite: every tests/system/*.c in one program, which drives the built programs.
+# TESTS='GLOB...' chooses tests by name.
+
+SYSTEM_SUITE := $(BUILD)/tests/system-tests
+SYSTEM_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,\
+	$(wildcard tests/system/*.c tests/system/support/*.c))
+SYSTEM_HELPERS := $(patsubst tests/system/programs/%.c,$(BUILD)/tests/%,\
+	$(wildcard tests/system/programs/*.c))
+SYSTEM_FILES := $(PROGRAMS) $(SYSTEM_SUITE) $(SYSTEM_HELPERS)
+SYSTEM_ARGUMENTS := $(foreach glob,$(TESTS),'$(glob)')
+
+.PHONY: test-system
+
+$(SYSTEM_SUITE): $(SYSTEM_OBJECTS) $(ARCHIVE)
+	@mkdir -p $(@D)
+	$(LINK) $^ -lcmocka $(LIBRARIES) -o $@
+
+# Static, so that thousands can start in an emulated guest; the sanitizers do not allow that.
+$(SYSTEM_HELPERS): $(BUILD)/tests/%: $(BUILD)/obj/tests/system/programs/%.o \
+		$(BUILD)/obj/tests/system/support/load.o
+	@mkdir -p $(@D)
+	$(LINK) $(if $(findstring -fsanitize,$(CFLAGS)),,-static) $^ -o $@
+
+TEST_SUITES += test-system
+test-system: $(SYSTEM_FILES)
+	$(SUDO) $(SYSTEM_SUITE) $(SYSTEM_ARGUMENTS)

@@ -1,0 +1,25 @@
+/* The machine that the suite finds itself on. */
+#pragma once
+
+#include <stdbool.h>
+
+bool machine_is_guest(void);
+bool machine_has_pmu(void);
+double machine_tick_seconds(void);
+const char *machine_cgroup_mount(void);
+
+/* Of the CPUs that the suite was started on. */
+int machine_cpu_count(void);
+/* Confines the caller, and so what it starts later, to the nth of those CPUs; -1 allows all. */
+void machine_pin(int nth);
+
+/* Guests with several CPUs are slow and inexact, so they run only the tests that ask for them. */
+bool machine_is_meant_for(unsigned needs);
+/* The first need that is not met, in words, or NULL. */
+const char *machine_lacks(unsigned needs);
+
+/* A workload's size, here. */
+static inline unsigned scaled(unsigned on_host, unsigned in_guest)
+{
+    return machine_is_guest() ? in_guest : on_host;
+}

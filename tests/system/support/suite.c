@@ -1,0 +1,142 @@
+/* system-tests [GLOB...]: runs the tests whose name, or file name, matches. */
+#include "suite.h"
+
+#include <fnmatch.h>
+#include <libgen.h>
+#include <signal.h>
+#include <string.h>
+
+#include "base/cleanup.h"
+#include "base/error.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "check.h"
+#include "machine.h"
+#include "sandbox.h"
+
+enum {
+    DEFAULT_SECONDS = 120
+};
+
+static struct system_test *tests;
+static size_t test_count, test_capacity;
+static volatile sig_atomic_t caught_signal;
+
+void suite_add(const struct system_test *test)
+{
+    tests = memory_grow(tests, &test_capacity, test_count + 1, sizeof(*tests));
+    tests[test_count++] = *test;
+}
+
+void suite_allow_seconds(unsigned seconds)
+{
+    alarm(seconds);
+}
+
+/* Every wait fails on EINTR, so a signal ends the test by the usual way. It comes again in case
+ * the test was not waiting. */
+static void on_signal(int number)
+{
+    if (!caught_signal)
+        caught_signal = number;
+    alarm(1);
+}
+
+static void catch_signals(void)
+{
+    const int numbers[] = {SIGALRM, SIGHUP, SIGINT, SIGPIPE, SIGTERM};
+
+    for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
+        sigaction(numbers[i], &(struct sigaction){.sa_handler = on_signal}, NULL);
+}
+
+static void run_in_sandbox(void **state)
+{
+    const struct system_test *test = *state;
+
+    suite_allow_seconds(DEFAULT_SECONDS);
+    sandbox_open();
+    test->run();
+}
+
+static int tear_down(void **state)
+{
+    (void)state;
+    suite_allow_seconds(DEFAULT_SECONDS);
+    sandbox_close();
+    if (caught_signal == SIGALRM)
+        log_message("the test ran past its time limit");
+    else if (caught_signal)
+        exit(128 + caught_signal);
+    caught_signal = 0;
+    return 0;
+}
+
+static bool is_chosen(const struct system_test *test, char **globs)
+{
+    if (!*globs)
+        return true;
+    for (; *globs; globs++)
+        if (fnmatch(*globs, test->name, 0) == 0 ||
+            fnmatch(*globs, strrchr(test->file, '/') + 1, 0) == 0)
+            return true;
+    return false;
+}
+
+static int compare_places(const void *left, const void *right)
+{
+    const struct system_test *a = left, *b = right;
+
+    return strcmp(a->file, b->file) ?: a->line - b->line;
+}
+
+/* The programs under test are in ../bin, and the suite's own helpers are beside it. */
+static void prefer_built_programs(void)
+{
+    CLEANUP(freep) char *self = realpath("/proc/self/exe", NULL);
+    const char *directory = dirname(self);
+
+    setenv("PATH", format("%s/../bin:%s:%s", directory, directory, getenv("PATH")), 1);
+}
+
+int main(int argc, char **argv)
+{
+    CLEANUP(freep) struct CMUnitTest *runnable = memory_new(test_count, sizeof(*runnable));
+    size_t runnable_count = 0, chosen_count = 0;
+
+    (void)argc;
+    if (geteuid() != 0) {
+        log_message("the tests load BPF programs and make cgroups; run them as root");
+        return EXIT_RUNTIME;
+    }
+    setvbuf(stdout, NULL, _IOLBF, 0);
+    prefer_built_programs();
+    catch_signals();
+
+    qsort(tests, test_count, sizeof(*tests), compare_places);
+    for (struct system_test *test = tests; test < tests + test_count; test++) {
+        if (!is_chosen(test, argv + 1))
+            continue;
+        chosen_count++;
+        if (!machine_is_meant_for(test->needs))
+            continue;
+
+        const char *lack = machine_lacks(test->needs);
+
+        if (lack)
+            printf("[ NOT RUN  ] %s: needs %s\n", test->name, lack);
+        else
+            runnable[runnable_count++] =
+                (struct CMUnitTest){test->name, run_in_sandbox, NULL, tear_down, test};
+    }
+    if (chosen_count == 0) {
+        log_message("no test or file has such a name");
+        return EXIT_USAGE;
+    }
+
+    int failures = _cmocka_run_group_tests("system", runnable, runnable_count, NULL, NULL);
+
+    printf("[ NOT RUN  ] %zu test(s), which need another machine.\n",
+           chosen_count - runnable_count);
+    return failures ? EXIT_RUNTIME : EXIT_SUCCESS;
+}

@@ -1,0 +1,39 @@
+/* Declaring tests, and what they need of the machine. */
+#pragma once
+
+#include <stdbool.h>
+
+enum need {
+    NEEDS_NOTHING = 0,
+    NEEDS_PMU = 1 << 0,
+    NEEDS_NO_PMU = 1 << 1,
+    NEEDS_HOST = 1 << 2,  /* tools that the guests lack, or real time */
+    NEEDS_GUEST = 1 << 3, /* may change sysctls, mount, and take CPUs offline */
+    NEEDS_ONE_CPU = 1 << 4,
+    NEEDS_TWO_CPUS = 1 << 5, /* or more */
+    NEEDS_64_CPUS = 1 << 6,  /* or more */
+
+    /* Exact instruction counts, at two cycles each. */
+    NEEDS_EXACT_PMU = NEEDS_PMU | NEEDS_GUEST | NEEDS_ONE_CPU,
+};
+
+struct system_test {
+    const char *name;
+    const char *file;
+    int line;
+    unsigned needs;
+    void (*run)(void);
+};
+
+void suite_add(const struct system_test *test);
+
+#define SYSTEM_TEST(name, needs)                                                                   \
+    static void name(void);                                                                        \
+    __attribute__((constructor)) static void add_##name(void)                                      \
+    {                                                                                              \
+        suite_add(&(struct system_test){#name, __FILE__, __LINE__, needs, name});                  \
+    }                                                                                              \
+    static void name(void)
+
+/* Replaces the running test's time limit of two minutes. */
+void suite_allow_seconds(unsigned seconds);

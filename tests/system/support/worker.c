@@ -1,0 +1,175 @@
+#include "worker.h"
+
+#include <libgen.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "check.h"
+#include "load.h"
+#include "sandbox.h"
+
+/* A child's parent hears that it stopped or exited while it is still running. Reading its
+ * `syscall` file waits for a task that is going to sleep to leave the CPU. */
+static void wait_until_off_cpu(pid_t child)
+{
+    char state[256];
+    siginfo_t info;
+
+    check_call(waitid(P_PID, (id_t)child, &info, WEXITED | WSTOPPED | WNOWAIT));
+    for (;;) {
+        check(file_read(state, sizeof(state), "/proc/%d/syscall", child) == 0,
+              "cannot read /proc/%d/syscall", child);
+        if (strcmp(state, "running") != 0)
+            return;
+        usleep(50);
+    }
+}
+
+static double seconds_of(struct timeval time)
+{
+    return (double)time.tv_sec + (double)time.tv_usec / 1e6;
+}
+
+void worker_wait(struct worker *worker)
+{
+    struct rusage total;
+    int status;
+
+    wait_until_off_cpu(worker->pid);
+
+    const char *schedstat = read_text(format("/proc/%d/schedstat", worker->pid));
+    const struct usage *start = &worker->at_start;
+
+    check_call(wait4(worker->pid, &status, WUNTRACED, &total));
+    worker->ended = !WIFSTOPPED(status);
+    check(!worker->ended || status == 0, "%s ended with wait status %#x", worker->name, status);
+    worker->used = (struct usage){
+        seconds_of(total.ru_utime) + seconds_of(total.ru_stime) - start->cpu_seconds,
+        (double)(total.ru_minflt + total.ru_majflt) - start->page_faults,
+        (double)(total.ru_nvcsw + total.ru_nivcsw) - start->context_switches,
+        strtod(schedstat + strcspn(schedstat, " "), NULL) / 1e9 - start->wait_seconds,
+    };
+}
+
+struct worker *worker_start(const char *name, void (*body)(void *), void *argument)
+{
+    struct worker *worker = sandbox_alloc(sizeof(*worker));
+
+    worker->name = unique(name);
+    worker->pid = sandbox_fork();
+    if (worker->pid == 0) {
+        worker_rename(worker->name);
+        worker_pause();
+        body(argument);
+        _exit(EXIT_SUCCESS);
+    }
+    worker_wait(worker);
+    worker->at_start = worker->used;
+    worker->used = (struct usage){0};
+    return worker;
+}
+
+void worker_resume(const struct worker *worker)
+{
+    check(!worker->ended, "%s has already ended", worker->name);
+    check_call(kill(worker->pid, SIGCONT));
+}
+
+void worker_step(struct worker *worker)
+{
+    worker_resume(worker);
+    worker_wait(worker);
+}
+
+const char *workload_named(const char *comm)
+{
+    char *suite = realpath("/proc/self/exe", NULL);
+    const char *link = scratch_path(comm);
+
+    defer(free, suite);
+    check_call(symlink(format("%s/workload", dirname(suite)), link));
+    return link;
+}
+
+void worker_pause(void)
+{
+    raise(SIGSTOP);
+}
+
+void worker_rename(const char *comm)
+{
+    check_call(prctl(PR_SET_NAME, comm));
+}
+
+void worker_exec(const char *const *words)
+{
+    execve(words[0], (char *const *)words, (char *const[]){NULL});
+    check_failed(__FILE__, __LINE__, "%s: %m", words[0]);
+}
+
+pid_t worker_fork(void (*body)(void *), void *argument)
+{
+    pid_t child = check_call(fork());
+
+    if (child == 0) {
+        body(argument);
+        _exit(EXIT_SUCCESS);
+    }
+    return child;
+}
+
+void worker_reap(pid_t child)
+{
+    int status;
+
+    wait_until_off_cpu(child);
+    check_call(waitpid(child, &status, 0));
+    check(status == 0, "a worker's child ended with wait status %#x", status);
+}
+
+void worker_fork_many(unsigned count, unsigned at_once, void (*body)(void *), void *argument)
+{
+    pid_t *alive = sandbox_alloc(at_once * sizeof(*alive));
+
+    for (unsigned i = 0; i < count + at_once; i++) {
+        pid_t *place = &alive[i % at_once];
+
+        if (*place)
+            worker_reap(*place);
+        *place = i < count ? worker_fork(body, argument) : 0;
+    }
+}
+
+void take_faults(void *amount)
+{
+    load_faults(*(unsigned *)amount);
+}
+
+void run_instructions(void *amount)
+{
+    load_instructions(*(unsigned *)amount);
+    worker_pause();
+}
+
+void spin_forever(void *unused)
+{
+    (void)unused;
+    for (;;)
+        load_instructions(1000000);
+}
+
+unsigned long long process_status(pid_t pid, const char *key, int base)
+{
+    const char *status = read_text(format("/proc/%d/status", pid));
+    const char *line = strstr(status, format("\n%s:", key));
+
+    check(line, "no %s in:\n%s", key, status);
+    return strtoull(line + strlen(key) + 2, NULL, base);
+}
