@@ -1,0 +1,251 @@
+/* Decides whose each count is.
+ *
+ * One counter per event and CPU runs freely. A switch, an overflow, a flush, a rename and a cgroup
+ * move each charge what it has counted to the record of the running task. A record belongs to one
+ * CPU's open bank, and only that CPU writes it. The flush closes the bank; the agent then reads its
+ * records and returns them to the pool. The kernel keeps nothing per thread.
+ *
+ * A switch costs four array lookups and a read of each exact event. A task's first stint on a CPU
+ * after a flush also opens a record.
+ *
+ * Weaknesses: a task that is renamed or moved from another CPU keeps its label until its next
+ * switch or flush. Work done in interrupts lands on the task that was interrupted. */
+#include "charge.bpf.h"
+
+char LICENSE[] SEC("license") = "GPL";
+
+enum {
+    TIMED_LIMIT_NS = 100000
+}; /* anything longer was interrupted */
+
+extern void bpf_preempt_disable(void) __weak __ksym;
+extern void bpf_preempt_enable(void) __weak __ksym;
+
+static __always_inline void switch_tasks(struct cpu_record *cpu, struct task_record *record,
+                                         struct task_struct *prev, struct task_struct *next)
+{
+    stint_end(cpu, record, prev);
+    splits_settle(cpu, prev);
+    record->switches++;
+    if (prev->__state & TASK_DEAD)
+        record->flags |=
+            RECORD_THREAD_EXITED | (prev->signal->live.counter ? 0 : RECORD_PROCESS_EXITED);
+    stint_begin(cpu, next);
+}
+
+/* Each span includes one reading of the clock, which the first one measures alone. */
+static __always_inline void add_timing(struct switch_timing *timing, const __u64 at[4])
+{
+    __u64 clock_ns = at[1] - at[0];
+    __u64 read_ns = at[2] - at[1];
+    __u64 rest_ns = at[3] - at[2];
+
+    if (at[3] - at[0] > TIMED_LIMIT_NS)
+        return;
+    timing->samples++;
+    timing->read_ns += (__s64)(read_ns - clock_ns);
+    timing->rest_ns += (__s64)(rest_ns - clock_ns);
+}
+
+SEC("tp_btf/sched_switch")
+int on_switch(const __u64 *arguments)
+{
+    struct task_struct *prev = (struct task_struct *)arguments[1];
+    struct task_struct *next = (struct task_struct *)arguments[2];
+    struct cpu_record *cpu = cpu_at(bpf_get_smp_processor_id());
+    __u64 at[4];
+
+    if (!cpu || !cpu->active || !cpu_enter(cpu))
+        return 0;
+
+    struct task_record *record = stint_record(cpu, prev);
+
+    cpu->switches++;
+    if (record && cpu->until_timed) {
+        cpu->until_timed--;
+        charge_events(cpu, record, cpu->exact);
+        switch_tasks(cpu, record, prev, next);
+    } else if (record) {
+        cpu->until_timed = TIMED_SWITCH_PERIOD - 1;
+        bpf_ktime_get_ns(); /* warms the clock's own data */
+        at[0] = bpf_ktime_get_ns();
+        at[1] = bpf_ktime_get_ns();
+        charge_events(cpu, record, cpu->exact);
+        at[2] = bpf_ktime_get_ns();
+        switch_tasks(cpu, record, prev, next);
+        at[3] = bpf_ktime_get_ns();
+        add_timing(&cpu->timing, at);
+    }
+    cpu_leave(cpu);
+    return 0;
+}
+
+/* The cookie is the event's number. Returning 0 keeps the kernel from writing a sample. */
+SEC("perf_event")
+int on_overflow(void *context)
+{
+    struct cpu_record *cpu = cpu_at(bpf_get_smp_processor_id());
+
+    if (!cpu)
+        return 0;
+    __sync_fetch_and_add(&cpu->overflows, 1);
+    if (cpu->overflows == cpu->overflow_alarm)
+        wake_agent();
+    if (!cpu->active || !cpu_enter(cpu))
+        return 0;
+
+    struct task_record *record = record_at(cpu->running);
+
+    if (record)
+        charge_events(cpu, record, cpu->counted & 1U << bpf_get_attach_cookie(context));
+    cpu_leave(cpu);
+    return 0;
+}
+
+static __always_inline void read_times(struct cpu_record *cpu)
+{
+    for (__u32 event = 0; event < TASK_EVENT_LIMIT && event < event_count; event++) {
+        struct bpf_perf_event_value value;
+
+        bpf_perf_event_read_value(&counters, cpu_id(cpu) * event_count + event, &value,
+                                  sizeof(value));
+        cpu->times[event] = (struct event_times){value.enabled, value.running};
+    }
+}
+
+static __always_inline int flush_cpu(const struct flush_request *request, bool with_times)
+{
+    struct task_struct *task = bpf_get_current_task_btf();
+    struct cpu_record *cpu = cpu_at(request->cpu);
+    bool online = request->cpu == bpf_get_smp_processor_id();
+    bool unnamed = false;
+
+    if (!cpu || !cpu_enter(cpu))
+        return FLUSH_BUSY;
+    if (!online || !cpu->active)
+        cpu->task = 0;
+
+    struct task_record *record = stint_record(cpu, task);
+
+    if (record) {
+        /* An event that stays in overflow accounting keeps its remainder for its next overflow. */
+        __u32 deferred = request->counted & ~request->exact & ~cpu->exact;
+
+        charge_events(cpu, record, online ? cpu->counted & ~deferred : 0);
+        unnamed = stint_end(cpu, record, task);
+        splits_settle(cpu, task);
+    }
+    if (online) {
+        charge_events(cpu, NULL, request->counted & ~cpu->counted);
+        if (with_times)
+            read_times(cpu);
+    }
+    cpu->counted = request->counted;
+    cpu->exact = request->exact;
+    if (request->swap_banks) {
+        cpu->closed = cpu->open;
+        cpu->open = (struct bank){0};
+        cpu->owner++;
+    }
+    cpu->unnamed = unnamed;
+    cpu->running = fixed_record_index(cpu->owner, FIXED_UNKNOWN);
+    if (online)
+        stint_begin(cpu, task);
+    cpu_leave(cpu);
+    cpu->active = true;
+    return FLUSH_DONE;
+}
+
+/* The agent runs one of these two on each CPU. Some kernels refuse the first. */
+SEC("raw_tp")
+int flush_with_times(const struct flush_request *request)
+{
+    return flush_cpu(request, true);
+}
+
+SEC("raw_tp")
+int flush(const struct flush_request *request)
+{
+    return flush_cpu(request, false);
+}
+
+static __always_inline bool labels_current_task(const struct task_struct *task)
+{
+    struct task_struct *current = bpf_get_current_task_btf();
+
+    return task == current || task == current->group_leader;
+}
+
+/* Fires before the name is copied, also in exec. */
+SEC("tp_btf/task_rename")
+int on_rename(const __u64 *arguments)
+{
+    if (labels_current_task((struct task_struct *)arguments[0]))
+        stint_split(true);
+    return 0;
+}
+
+/* Used instead wherever it loads: newer kernels may preempt a tracepoint's program, and a switch
+ * must never find the CPU's record busy. */
+SEC("tp_btf/task_rename")
+int on_rename_preemptible(const __u64 *arguments)
+{
+    if (labels_current_task((struct task_struct *)arguments[0])) {
+        bpf_preempt_disable();
+        stint_split(true);
+        bpf_preempt_enable();
+    }
+    return 0;
+}
+
+/* Fires after the move, with interrupts off. */
+SEC("tp_btf/cgroup_attach_task")
+int on_cgroup_move(const __u64 *arguments)
+{
+    if (labels_current_task((struct task_struct *)arguments[2]))
+        stint_split(false);
+    return 0;
+}
+
+/* A cgroup may be gone before the agent could ask for its path. */
+static __always_inline int announce_cgroup(const __u64 *arguments)
+{
+    struct cgroup *cgroup = (struct cgroup *)arguments[0];
+    __u32 zero = 0;
+    struct notice *notice = bpf_map_lookup_elem(&notice_scratch, &zero);
+
+    if (!notice || cgroup->root->hierarchy_id != 0)
+        return 0;
+
+    long size = bpf_probe_read_kernel_str(notice->path, CGROUP_PATH_SIZE, (void *)arguments[1]);
+
+    notice->cgroup_id = cgroup->kn->id;
+    /* If the ring is full, the agent counts the loss when it cannot find the path. */
+    if (size > 0 && size <= CGROUP_PATH_SIZE)
+        bpf_ringbuf_output(&notices, notice, sizeof(notice->cgroup_id) + size, 0);
+    return 0;
+}
+
+SEC("tp_btf/cgroup_mkdir")
+int on_cgroup_mkdir(const __u64 *arguments)
+{
+    return announce_cgroup(arguments);
+}
+
+SEC("tp_btf/cgroup_rmdir")
+int on_cgroup_rmdir(const __u64 *arguments)
+{
+    return announce_cgroup(arguments);
+}
+
+/* The agent runs this once, if it is in a pid namespace, to say which. */
+SEC("raw_tp")
+int identify_agent(void *context)
+{
+    struct pid *pid = bpf_get_current_task_btf()->thread_pid;
+    struct upid *upid = pid_at_level(pid, pid->level);
+
+    pid_namespace_level = pid->level;
+    pid_namespace = (__u64)BPF_CORE_READ(upid, ns);
+    return 0;
+}

@@ -1,0 +1,83 @@
+/* Finding a task's record in a CPU's open bank, or adding one from the shared pool. */
+#pragma once
+
+#include "task.bpf.h"
+
+enum {
+    TID_BITS = 22
+}; /* PID_MAX_LIMIT */
+
+/* The next free record, or 0. The pool's lock is taken once per chunk. */
+static __always_inline __u32 bank_take_record(struct cpu_record *cpu)
+{
+    __u32 index = cpu->open.newest + 1;
+
+    if (cpu->open.newest && index % CHUNK_RECORDS)
+        return index;
+    /* Do not fight over the lock of an empty pool. */
+    if (cpu->open.unrecorded_stints || bpf_map_pop_elem(&free_chunks, &index))
+        return 0;
+    __sync_fetch_and_add(&chunks_taken, 1);
+    if (chunks_taken > chunk_alarm)
+        wake_agent();
+    return index;
+}
+
+/* The agent has zeroed the counts of every free record. */
+static __always_inline __u32 bank_open_record(struct cpu_record *cpu, struct task_struct *task)
+{
+    __u32 index = bank_take_record(cpu);
+    struct task_record *record = record_at(index);
+
+    if (!index || !record) {
+        cpu->open.unrecorded_stints++;
+        return fixed_record_index(cpu->owner, FIXED_UNKNOWN);
+    }
+    /* A newborn may have waited on another CPU before it was moved here. */
+    if (task_never_ran(task))
+        cpu->last_wait_ns = 0;
+    task_describe(task, record);
+    record->owner = cpu->owner;
+    record->opened_ns = bpf_ktime_get_ns();
+    record->first_wait_ns = cpu->last_wait_ns;
+    record->last_wait_ns = cpu->last_wait_ns;
+    record->previous = cpu->open.newest;
+    cpu->open.newest = index;
+    return index;
+}
+
+/* The entry with this tag, else one from an earlier generation, else any. */
+static __always_inline struct index_entry *index_find(struct cpu_record *cpu, __u32 tag)
+{
+    __u32 key = cpu_id(cpu) * index_sets + (tag & (index_sets - 1));
+    struct index_set *set = bpf_map_lookup_elem(&record_index, &key);
+
+    if (!set)
+        return NULL;
+    for (int way = 0; way < INDEX_WAYS; way++) {
+        __u32 difference = set->ways[way].tag ^ tag;
+
+        if (!difference || difference >> TID_BITS)
+            return &set->ways[way];
+    }
+    return &set->ways[cpu->open.newest % INDEX_WAYS];
+}
+
+static __always_inline __u32 bank_record_for(struct cpu_record *cpu, struct task_struct *task)
+{
+    __u32 tag = (__u32)cpu->owner << TID_BITS | task->pid;
+    struct index_entry *entry = index_find(cpu, tag);
+
+    if (!entry)
+        return fixed_record_index(cpu->owner, FIXED_UNKNOWN);
+    if (entry->tag == tag && !cpu->unnamed) {
+        struct task_record *record = record_at(entry->record);
+
+        /* Tags repeat every 1,024 generations, when the record may be another CPU's. */
+        if (record && record->owner == cpu->owner && task_has_key(task, &record->key))
+            return entry->record;
+    }
+    entry->tag = tag;
+    entry->record = bank_open_record(cpu, task);
+    return entry->record;
+}

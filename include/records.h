@@ -1,0 +1,135 @@
+/* The records that the kernel programs write and the agent reads. */
+#pragma once
+
+#ifndef __bpf__
+#include <linux/types.h>
+#endif
+
+enum {
+    TASK_EVENT_LIMIT = 32, /* one bit each in a mask */
+    CHUNK_RECORDS = 32,
+    INDEX_WAYS = 8,
+    SPLIT_LIMIT = 4,
+    TIMED_SWITCH_PERIOD = 251, /* prime, so that the sample does not lock onto a ring of tasks */
+    CGROUP_PATH_SIZE = 1024,   /* the kernel's TRACE_CGROUP_PATH_LEN */
+};
+
+/* Each of a CPU's two banks has these records, ahead of the pool. */
+enum fixed_record {
+    FIXED_IDLE,
+    FIXED_UNKNOWN,
+    FIXED_PER_BANK,
+    FIXED_PER_CPU = 2 * FIXED_PER_BANK,
+};
+
+enum record_flag {
+    RECORD_KERNEL_THREAD = 1 << 0,
+    RECORD_THREAD_EXITED = 1 << 1,
+    RECORD_PROCESS_EXITED = 1 << 2,
+    RECORD_ORPHANED = 1 << 3, /* opened so late in an exit that its ids or leader were gone */
+};
+
+union task_name {
+    char text[16];
+    __u64 words[2];
+};
+
+struct task_key {
+    __u64 task;       /* an address: with started_ns, it survives the reuse of ids */
+    __u64 started_ns; /* changes when a thread other than the leader calls exec */
+    __u64 cgroup_id;
+    union task_name thread_name, process_name;
+};
+
+/* What one thread counted on one CPU under one key. The map holds only as many events as exist. */
+struct task_record {
+    __u32 previous; /* in the same bank; 0 ends the list */
+    __u32 flags;
+    __u32 pid, tid; /* in the agent's namespace; 0 if outside it */
+    __u64 process_started_ns;
+    __u64 opened_ns;
+    __u64 first_wait_ns; /* the thread's lifetime wait, when opened and when last charged */
+    __u64 last_wait_ns;
+    __u64 owner; /* CPU and generation */
+    struct task_key key;
+    __u64 uid;
+    __u64 cpu_ns, wait_ns, switches, faults;
+    __u64 events[TASK_EVENT_LIMIT];
+};
+
+/* Finds a thread's open record. Only a cache: a miss costs one more record. */
+struct index_set {
+    struct index_entry {
+        __u32 tag; /* thread id and generation */
+        __u32 record;
+    } ways[INDEX_WAYS];
+};
+
+/* What happened on one CPU between two flushes. */
+struct bank {
+    __u32 newest; /* heads the list of its pool records */
+    __u32 unrecorded_stints;
+    __u32 failed_reads;
+    __u32 missed_switches;
+};
+
+/* A sample of the switches since loading, and what they cost. */
+struct switch_timing {
+    __u64 samples;
+    __s64 read_ns, rest_ns;
+};
+
+/* A change of label in the middle of a stint. */
+struct split {
+    __u32 before, after;
+    __u64 lag_ns; /* the clock less the thread's CPU time */
+};
+
+struct event_times {
+    __u64 enabled_ns, running_ns;
+};
+
+struct cpu_record {
+    __u8 active;
+    __u8 busy;    /* a program is working on this record */
+    __u8 unnamed; /* the running record waits for the name that a rename is about to set */
+    __u8 split_count;
+    __u32 running;  /* the record that is being charged */
+    __u64 task;     /* the address of its task; 0 if not known */
+    __u64 owner;    /* for new records: CPU << 48 | generation, whose low bit is the open bank */
+    __u64 switches; /* since loading */
+    __u32 counted;  /* mask of the events that are open here */
+    __u32 exact;    /* those among them that are read at every switch */
+    __u64 last_cpu_ns, last_wait_ns, last_faults;
+    __u64 last_events[TASK_EVENT_LIMIT];
+    __u64 overflows;      /* since loading */
+    __u64 overflow_alarm; /* the count of them at which to wake the agent */
+    __u32 until_timed;
+    struct bank open, closed;
+    struct switch_timing timing;
+    struct split splits[SPLIT_LIMIT];
+    struct event_times times[TASK_EVENT_LIMIT]; /* at the last flush; zero if unreadable */
+} __attribute__((aligned(128)));
+
+/* The arguments of the flush program. */
+struct flush_request {
+    __u64 cpu; /* another than the one it runs on only if that one is offline */
+    __u64 counted, exact;
+    __u64 swap_banks;
+};
+
+enum flush_result {
+    FLUSH_DONE,
+    FLUSH_BUSY,
+};
+
+/* A message to the agent: a cgroup's path or, with id 0 and no path, a call to drain early. */
+struct notice {
+    __u64 cgroup_id;
+    char path[CGROUP_PATH_SIZE];
+};
+
+static inline __u32 fixed_record_index(__u64 owner, enum fixed_record which)
+{
+    return (__u32)(owner >> 48) * FIXED_PER_CPU + (__u32)(owner & 1) * FIXED_PER_BANK + which;
+}

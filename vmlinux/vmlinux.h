@@ -1,0 +1,108 @@
+/* The few kernel types that the programs read. The loader relocates every field from the running
+ * kernel's BTF, so order and padding here mean nothing, and one header serves every architecture.
+ */
+#pragma once
+
+typedef unsigned char __u8;
+typedef unsigned short __u16;
+typedef unsigned int __u32;
+typedef unsigned long long __u64;
+typedef int __s32;
+typedef long long __s64;
+typedef __u16 __be16;
+typedef __u32 __be32;
+typedef __u32 __wsum;
+
+enum bpf_map_type {
+    BPF_MAP_TYPE_ARRAY = 2,
+    BPF_MAP_TYPE_PERF_EVENT_ARRAY = 4,
+    BPF_MAP_TYPE_PERCPU_ARRAY = 6,
+    BPF_MAP_TYPE_STACK = 23,
+    BPF_MAP_TYPE_RINGBUF = 27,
+};
+
+enum {
+    BPF_F_MMAPABLE = 1 << 10,
+    TASK_DEAD = 0x80,
+    PF_KTHREAD = 0x00200000,
+    PIDTYPE_TGID = 1,
+};
+
+struct bpf_perf_event_value {
+    __u64 counter, enabled, running;
+};
+
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+
+typedef struct {
+    int counter;
+} atomic_t;
+
+typedef struct {
+    __u32 val;
+} kuid_t;
+
+struct cred {
+    kuid_t uid;
+};
+
+struct kernfs_node {
+    __u64 id;
+};
+
+struct cgroup_root {
+    int hierarchy_id;
+};
+
+struct cgroup {
+    struct kernfs_node *kn;
+    struct cgroup_root *root;
+};
+
+struct css_set {
+    struct cgroup *dfl_cgrp;
+};
+
+struct upid {
+    int nr;
+    struct pid_namespace *ns;
+};
+
+struct pid {
+    unsigned int level;
+    struct upid numbers[1];
+};
+
+struct signal_struct {
+    atomic_t live;
+    struct pid *pids[4];
+};
+
+struct sched_entity {
+    __u64 sum_exec_runtime;
+};
+
+struct sched_info {
+    unsigned long pcount;
+    unsigned long long run_delay;
+};
+
+struct task_struct {
+    unsigned int __state;
+    unsigned int flags;
+    struct sched_entity se;
+    struct sched_info sched_info;
+    int pid;
+    int tgid;
+    struct task_struct *group_leader;
+    struct pid *thread_pid;
+    __u64 start_time;
+    unsigned long min_flt;
+    unsigned long maj_flt;
+    const struct cred *real_cred;
+    char comm[16];
+    struct signal_struct *signal;
+    struct css_set *cgroups;
+};
+
+#pragma clang attribute pop
