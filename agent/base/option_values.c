@@ -46,8 +46,8 @@ int option_count(void *target, const char *text, struct error *error)
 
 int option_duration(void *target, const char *text, struct error *error)
 {
-    static const struct unit units[] = {{"", 1e9},   {"ns", 1},     {"us", 1e3},
-                                        {"ms", 1e6}, {"s", 1e9},    {"m", 60e9},
+    static const struct unit units[] = {{"", 1e9},     {"ns", 1},     {"us", 1e3},
+                                        {"ms", 1e6},   {"s", 1e9},    {"m", 60e9},
                                         {"min", 60e9}, {"h", 3600e9}, {"d", 86400e9}};
     double ns = parse_quantity(text, units, ARRAY_SIZE(units));
 

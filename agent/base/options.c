@@ -7,7 +7,11 @@
 #include "base/cleanup.h"
 #include "base/log.h"
 
-enum { OPTION_LIMIT = 64, FIRST_LONG_CODE = 256, HELP_COLUMN = 28 };
+enum {
+    OPTION_LIMIT = 64,
+    FIRST_LONG_CODE = 256,
+    HELP_COLUMN = 28
+};
 
 struct common_settings {
     bool help, version, verbose;

@@ -1,0 +1,164 @@
+#include "account/cgroups.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/magic.h>
+#include <mntent.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+
+#include "base/cleanup.h"
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/table.h"
+#include "records.h"
+
+#define KEEP_NS (30 * NS_PER_SECOND)
+
+enum {
+    ROOT_ID = 1,
+    FILEID_KERNFS = 0xfe,
+    KEEP_DRAINS = 3,
+};
+
+struct cgroup_path {
+    uint64_t id;
+    uint64_t used_ns, used_drain;
+    uint32_t offset; /* in the snapshot of used_drain; 0 if not there yet */
+    UT_hash_handle hh;
+    char text[]; /* empty if it could not be found */
+};
+
+/* Inside a cgroup namespace a mount shows only a part of the tree, under other paths. */
+void cgroups_open(struct cgroups *cgroups)
+{
+    CLEANUP(fclosep) FILE *mounts = fopen("/proc/self/mounts", "re");
+    bool partial = false;
+
+    *cgroups = (struct cgroups){.root_fd = -1};
+    for (struct mntent *mount; mounts && (mount = getmntent(mounts));) {
+        if (strcmp(mount->mnt_type, "cgroup2") != 0)
+            continue;
+
+        CLEANUP(closep) int fd = open(mount->mnt_dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+        struct statfs filesystem;
+        struct stat status;
+
+        if (fstatfs(fd, &filesystem) < 0 || filesystem.f_type != CGROUP2_SUPER_MAGIC ||
+            fstat(fd, &status) < 0)
+            continue;
+        if (status.st_ino == ROOT_ID) {
+            cgroups->root_fd = take_fd(&fd);
+            cgroups->root_path = memory_copy_string(mount->mnt_dir);
+            return;
+        }
+        partial = true;
+    }
+    log_message("%s, so cgroups that already exist count as " UNKNOWN_NAME
+                "; mount the host's /sys/fs/cgroup here",
+                partial ? "only a part of the cgroup2 tree is mounted" : "cgroup2 is not mounted");
+}
+
+void cgroups_close(struct cgroups *cgroups)
+{
+    table_destroy(cgroups->table, free);
+    closep(&cgroups->root_fd);
+    free(TAKE_PTR(cgroups->root_path));
+}
+
+static struct cgroup_path *find(const struct cgroups *cgroups, uint64_t id)
+{
+    struct cgroup_path *path;
+
+    HASH_FIND(hh, cgroups->table, &id, sizeof(id), path);
+    return path;
+}
+
+static void put_last(struct cgroups *cgroups, struct cgroup_path *path, uint64_t now_ns)
+{
+    path->used_ns = now_ns;
+    path->used_drain = cgroups->drain;
+    path->offset = 0;
+    HASH_ADD(hh, cgroups->table, id, sizeof(path->id), path);
+}
+
+static struct cgroup_path *remember(struct cgroups *cgroups, uint64_t id, const char *raw,
+                                    uint64_t now_ns)
+{
+    struct cgroup_path *path = find(cgroups, id);
+    char clean[CGROUP_NAME_SIZE];
+
+    if (path) {
+        HASH_DEL(cgroups->table, path);
+        free(path);
+    }
+    text_clean(clean, raw, CGROUP_PATH_SIZE - 1);
+
+    size_t size = strlen(clean) + 1;
+
+    path = memory_new(1, sizeof(*path) + size);
+    path->id = id;
+    memcpy(path->text, clean, size);
+    put_last(cgroups, path, now_ns);
+    return path;
+}
+
+void cgroups_learn(struct cgroups *cgroups, uint64_t id, const char *path, uint64_t now_ns)
+{
+    remember(cgroups, id, path, now_ns);
+}
+
+/* A cgroup's id is its file handle. Returns "" if the directory cannot be opened. */
+static const char *ask_kernel(const struct cgroups *cgroups, uint64_t id, char path[PATH_MAX])
+{
+    union {
+        struct file_handle handle;
+        char room[sizeof(struct file_handle) + sizeof(id)];
+    } file = {.handle = {sizeof(id), FILEID_KERNFS}};
+    char link[32];
+
+    if (id == ROOT_ID)
+        return "/";
+    if (cgroups->root_fd < 0)
+        return "";
+    memcpy(file.room + offsetof(struct file_handle, f_handle), &id, sizeof(id));
+
+    CLEANUP(closep) int fd = open_by_handle_at(cgroups->root_fd, &file.handle, O_PATH | O_CLOEXEC);
+
+    snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
+
+    ssize_t length = readlink(link, path, PATH_MAX - 1);
+    size_t root_length = strlen(cgroups->root_path);
+
+    if (length <= (ssize_t)root_length)
+        return "";
+    path[length] = '\0';
+    /* If it was removed just now, the link's text ends in " (deleted)". */
+    return faccessat(fd, "cgroup.procs", F_OK, 0) == 0 ? path + root_length : "";
+}
+
+uint32_t cgroups_locate(struct cgroups *cgroups, uint64_t id, struct snapshot *snapshot)
+{
+    struct cgroup_path *path = find(cgroups, id);
+    char found[PATH_MAX];
+
+    if (!path || (!path->text[0] && path->used_drain != cgroups->drain)) {
+        path = remember(cgroups, id, ask_kernel(cgroups, id, found), snapshot->time_ns);
+    } else if (path->used_drain != cgroups->drain) {
+        HASH_DEL(cgroups->table, path);
+        put_last(cgroups, path, snapshot->time_ns);
+    }
+    if (!path->offset && path->text[0])
+        path->offset = snapshot_add_string(snapshot, path->text);
+    return path->offset;
+}
+
+void cgroups_end_drain(struct cgroups *cgroups, uint64_t now_ns)
+{
+    cgroups->drain++;
+    for (struct cgroup_path *path; (path = cgroups->table) && path->used_ns + KEEP_NS < now_ns &&
+                                   path->used_drain + KEEP_DRAINS < cgroups->drain;) {
+        HASH_DEL(cgroups->table, path);
+        free(path);
+    }
+}

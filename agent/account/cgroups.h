@@ -1,0 +1,24 @@
+/* The paths of cgroups, by id. */
+#pragma once
+
+#include "account/snapshot.h"
+
+struct cgroups {
+    struct cgroup_path *table; /* oldest use first */
+    int root_fd;               /* of the cgroup2 mount, or -1 */
+    char *root_path;
+    uint64_t drain;
+};
+
+/* Finds the cgroup2 mount. Without a usable one, says so if it matters, and goes on. */
+void cgroups_open(struct cgroups *cgroups);
+void cgroups_close(struct cgroups *cgroups);
+
+/* Takes the kernel's word for a path, since the directory may be gone when it is needed. */
+void cgroups_learn(struct cgroups *cgroups, uint64_t id, const char *path, uint64_t now_ns);
+
+/* The offset of the path in the snapshot's strings; 0, which is UNKNOWN_NAME, if there is none. */
+uint32_t cgroups_locate(struct cgroups *cgroups, uint64_t id, struct snapshot *snapshot);
+
+/* Forgets the paths that have been of no use for a while. */
+void cgroups_end_drain(struct cgroups *cgroups, uint64_t now_ns);

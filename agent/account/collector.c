@@ -1,0 +1,208 @@
+#include "account/collector.h"
+
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <malloc.h>
+
+#include "account/flush.h"
+#include "account/rows.h"
+#include "account/status.h"
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/kernel.h"
+
+struct collector {
+    const struct count_request *request;
+    struct counter_plan plan;
+    struct cpu_context context;
+    struct counted_cpu *cpus;
+    size_t cpu_count;
+    struct cpu_description *descriptions; /* by CPU id */
+    struct uncore uncore;
+    struct ring_buffer *notices;
+    bool drain_wanted;
+    struct row_maker rows;
+    struct snapshot snapshot;
+    uint64_t missed_renames;
+};
+
+static int take_notice(void *context, void *data, size_t size)
+{
+    struct collector *collector = context;
+    const struct notice *notice = data;
+
+    if (size > sizeof(notice->cgroup_id))
+        cgroups_learn(&collector->rows.cgroups, notice->cgroup_id, notice->path, clock_now_ns());
+    else
+        collector->drain_wanted = true;
+    return 0;
+}
+
+/* The kernel lowers it whenever it finds interrupts slow. */
+static void read_sample_limit(struct cpu_context *context)
+{
+    char text[32];
+
+    file_read(text, sizeof(text), "/proc/sys/kernel/perf_event_max_sample_rate");
+    context->sample_limit = strtoull(text, NULL, 10) ?: 1000;
+}
+
+static int load_programs(struct collector *collector, struct error *error)
+{
+    const struct count_request *request = collector->request;
+    struct programs *programs = &collector->context.programs;
+    struct cpu_list online;
+    int result = topology_read_cpus(&online, "online", error);
+
+    if (result < 0)
+        return result;
+    cpu_list_for_each (cpu, &online)
+        if (!cpu_list_has(&request->cpus, cpu))
+            cpu_list_remove(&online, cpu);
+    result = counter_plan_make(&collector->plan, &request->events, &online,
+                               request->settings.skip_unsupported, error);
+    if (result < 0)
+        return result;
+
+    struct program_sizes sizes = {
+        .cpu_limit = request->cpu_limit,
+        .online_cpus = cpu_list_count(&online),
+        .events = collector->plan.count,
+        .records = (uint32_t)request->settings.max_records,
+    };
+
+    if ((result = programs_open(programs, &sizes, error)) < 0)
+        return result;
+    collector->notices = ring_buffer__new(programs->notices_fd, take_notice, collector, NULL);
+    return collector->notices ? 0 : kernel_explain(-errno, "listen to", error);
+}
+
+static int start(struct collector *collector, struct error *error)
+{
+    const struct count_request *request = collector->request;
+    struct snapshot *snapshot = &collector->snapshot;
+
+    status_describe_events(snapshot, &request->events, &collector->plan);
+    snapshot->columns.items[COLUMN_WAIT_TIME].counted =
+        collector->context.programs.kernel_counts_waits;
+    topology_describe(collector->descriptions, request->cpu_limit);
+    read_sample_limit(&collector->context);
+    cgroups_open(&collector->rows.cgroups);
+    /* Loading needed the kernel's BTF, which is larger than all that stays. */
+    malloc_trim(0);
+
+    snapshot->time_ns = clock_now_ns();
+    cpu_list_for_each (id, &request->cpus) {
+        struct counted_cpu *cpu = &collector->cpus[collector->cpu_count++];
+
+        cpu->id = cpu->counters.cpu = id;
+        cpu->counters.plan = &collector->plan;
+        cpu->counters.hooks = collector->context.programs.hooks;
+
+        int result = cpu_start(cpu, &collector->context, error);
+
+        if (result < 0)
+            return result;
+    }
+    return uncore_open(&collector->uncore, &request->events, &collector->plan, error);
+}
+
+int collector_open(struct collector **opened, const struct count_request *request,
+                   struct error *error)
+{
+    CLEANUP(collector_closep) struct collector *collector = memory_new(1, sizeof(*collector));
+
+    collector->request = request;
+    collector->context.settings = &request->settings;
+    collector->cpus = memory_new(cpu_list_count(&request->cpus), sizeof(*collector->cpus));
+    collector->descriptions = memory_new(request->cpu_limit, sizeof(*collector->descriptions));
+    collector->rows.cgroups.root_fd = -1;
+    snapshot_init(&collector->snapshot);
+
+    int result = kernel_prepare(error);
+
+    if (result < 0 || (result = load_programs(collector, error)) < 0 ||
+        (result = start(collector, error)) < 0)
+        return result;
+    *opened = TAKE_PTR(collector);
+    return 0;
+}
+
+void collector_close(struct collector *collector)
+{
+    for (size_t i = 0; i < collector->cpu_count; i++)
+        cpu_counters_close(&collector->cpus[i].counters);
+    uncore_close(&collector->uncore);
+    ring_buffer__free(collector->notices);
+    programs_close(&collector->context.programs);
+    row_maker_destroy(&collector->rows);
+    snapshot_destroy(&collector->snapshot);
+    counter_plan_destroy(&collector->plan);
+    free(collector->descriptions);
+    free(collector->cpus);
+    free(collector);
+}
+
+static void describe_new_cpus(struct collector *collector)
+{
+    for (size_t i = 0; i < collector->cpu_count; i++) {
+        const struct counted_cpu *cpu = &collector->cpus[i];
+
+        if (cpu->flushed && cpu->online && cpu->wants_counters &&
+            !collector->descriptions[cpu->id].model[0])
+            topology_describe(collector->descriptions, collector->request->cpu_limit);
+    }
+}
+
+static void maintain_cpus(struct collector *collector)
+{
+    bool limit_read = false;
+
+    for (size_t i = 0; i < collector->cpu_count; i++) {
+        struct counted_cpu *cpu = &collector->cpus[i];
+
+        if (cpu->flushed && cpu->deferred && !limit_read) {
+            read_sample_limit(&collector->context);
+            limit_read = true;
+        }
+        if (cpu->flushed)
+            cpu_maintain(cpu, &collector->context);
+    }
+}
+
+const struct snapshot *collector_drain(struct collector *collector)
+{
+    struct snapshot *snapshot = &collector->snapshot;
+    struct programs *programs = &collector->context.programs;
+    uint64_t now_ns = clock_now_ns();
+    uint64_t missed_renames = programs_missed_renames(programs);
+
+    snapshot_reset(snapshot);
+    snapshot->span_ns = now_ns - snapshot->time_ns;
+    snapshot->time_ns = now_ns;
+    snapshot->lost[LOSS_MISSED_RENAME] = missed_renames - collector->missed_renames;
+    collector->missed_renames = missed_renames;
+
+    flush_all(collector->cpus, collector->cpu_count, &collector->context);
+    /* Only now is every cgroup in the closed banks sure to have been announced. */
+    collector_attend(collector);
+    rows_make(&collector->rows, collector->cpus, collector->cpu_count, programs,
+              collector->request->leaves_out_cpus, snapshot);
+    describe_new_cpus(collector);
+    status_report(snapshot, &collector->request->events, collector->cpus, collector->cpu_count,
+                  collector->descriptions, &collector->uncore);
+    maintain_cpus(collector);
+    return snapshot;
+}
+
+int collector_fd(const struct collector *collector)
+{
+    return collector->context.programs.notices_fd;
+}
+
+bool collector_attend(struct collector *collector)
+{
+    collector->drain_wanted = false;
+    ring_buffer__consume(collector->notices);
+    return collector->drain_wanted;
+}

@@ -1,0 +1,258 @@
+#include "account/cpu.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/clock.h"
+#include "base/kernel.h"
+#include "base/log.h"
+
+enum {
+    SHORTEST_HARDWARE_PERIOD = 1000,
+    FIRST_HARDWARE_PERIOD = 2000000,
+    PERIOD_STEP = 8,
+    ALARM_FACTOR = 4, /* times the interrupts that a second should bring */
+    ALARM_LEAST = 1000,
+};
+
+static struct cpu_record *record_of(const struct counted_cpu *cpu,
+                                    const struct cpu_context *context)
+{
+    return &context->programs.cpus[cpu->id];
+}
+
+/* For what the CPU may be writing. */
+static uint64_t peek(const __u64 *word)
+{
+    return __atomic_load_n(word, __ATOMIC_RELAXED);
+}
+
+static struct switch_timing peek_timing(const struct cpu_record *record)
+{
+    return *(const volatile struct switch_timing *)&record->timing;
+}
+
+static void read_coverage(struct counted_cpu *cpu, const struct cpu_context *context)
+{
+    mask_for_each (event, cpu->counters.open) {
+        struct event_times times = record_of(cpu, context)->times[event];
+        struct perf_reading reading;
+
+        if (!context->programs.flush_reads_times &&
+            perf_read(cpu->counters.items[event].fd, &reading) == 0)
+            times = (struct event_times){reading.enabled_ns, reading.running_ns};
+        coverage_update(&cpu->coverage[event], times);
+    }
+}
+
+static uint32_t choose_deferred(const struct counted_cpu *cpu, const struct cpu_context *context)
+{
+    enum accounting mode = context->settings->accounting;
+    bool overflow =
+        mode == ACCOUNTING_OVERFLOW || (mode == ACCOUNTING_AUTO && cpu->budget.exceeded);
+
+    return overflow ? cpu->counters.interrupting : 0;
+}
+
+/* Tells the programs which events to read, and when. */
+static int send_flush(struct counted_cpu *cpu, const struct cpu_context *context, uint32_t counted,
+                      bool swap_banks)
+{
+    uint32_t deferred = choose_deferred(cpu, context) & counted;
+    struct flush_request request = {cpu->id, counted, counted & ~deferred, swap_banks};
+    int result = programs_flush(&context->programs, &request, &cpu->online);
+
+    if (result == 0)
+        cpu->deferred = deferred;
+    cpu->was_ever_online |= cpu->online;
+    return result;
+}
+
+/* Too short a period makes the kernel throttle a hardware counter, which loses counts. So it is
+ * chosen for the rate at full load, and it falls only step by step. */
+static void make_safe_for_hardware(const struct counted_cpu *cpu, uint64_t period,
+                                   struct period_request *request)
+{
+    request->events_per_second *= (double)cpu->span_ns / (double)MAX(cpu->busy_ns, NS_PER_MS);
+    if (cpu->lost[LOSS_THROTTLED])
+        request->shortest = period * PERIOD_STEP;
+    else if (period != LONG_PERIOD)
+        request->shortest = MAX(period / PERIOD_STEP, SHORTEST_HARDWARE_PERIOD);
+    else
+        request->shortest = cpu->busy_ns ? SHORTEST_HARDWARE_PERIOD : FIRST_HARDWARE_PERIOD;
+}
+
+static void tune_periods(struct counted_cpu *cpu, const struct cpu_context *context)
+{
+    struct cpu_counters *counters = &cpu->counters;
+    uint32_t events = (uint32_t)__builtin_popcount(cpu->deferred);
+    double interrupts = 0;
+
+    mask_for_each (event, counters->interrupting & ~cpu->deferred)
+        cpu_counters_set_period(counters, event, LONG_PERIOD);
+    mask_for_each (event, cpu->deferred) {
+        double rate = 1e9 * (double)cpu->sums[event] / (double)MAX(cpu->span_ns, 1);
+        struct period_request request = {
+            .events_per_second = rate,
+            .interrupts_per_second = budget_interrupt_rate(events, context->sample_limit),
+            .shortest = 1,
+            .seed = &cpu->seed,
+        };
+
+        if (counters->plan->events[event]->kind == EVENT_HARDWARE)
+            make_safe_for_hardware(cpu, counters->items[event].period, &request);
+        cpu_counters_set_period(counters, event, budget_choose_period(&request));
+        interrupts += rate / (double)counters->items[event].period;
+    }
+
+    struct cpu_record *record = record_of(cpu, context);
+    uint64_t alarm = peek(&record->overflows) + (uint64_t)(ALARM_FACTOR * interrupts) + ALARM_LEAST;
+
+    __atomic_store_n(&record->overflow_alarm, events ? alarm : 0, __ATOMIC_RELAXED);
+}
+
+/* The programs must let go of the old counters first, or a new one's reading would be taken for
+ * the old one's. */
+static int replace_counters(struct counted_cpu *cpu, const struct cpu_context *context,
+                            struct error *error)
+{
+    int result = send_flush(cpu, context, 0, false);
+
+    if (result < 0)
+        return kernel_explain(result, "run", error);
+    cpu_counters_close(&cpu->counters);
+    memset(cpu->coverage, 0, sizeof(cpu->coverage));
+    if (!cpu->online)
+        return 0;
+    if ((result = cpu_counters_open(&cpu->counters, error)) < 0)
+        return result;
+    if (cpu->counters.open && (result = send_flush(cpu, context, cpu->counters.open, false)) < 0) {
+        cpu_counters_close(&cpu->counters);
+        return kernel_explain(result, "run", error);
+    }
+    read_coverage(cpu, context);
+    for (uint32_t event = 0; event < TASK_EVENT_LIMIT; event++)
+        cpu->coverage[event].recent = (struct event_times){0};
+    cpu->wants_counters = false;
+    return 0;
+}
+
+int cpu_start(struct counted_cpu *cpu, const struct cpu_context *context, struct error *error)
+{
+    cpu->wants_counters = true;
+    cpu->seed = cpu->id ^ (unsigned int)clock_now_ns();
+
+    int result = replace_counters(cpu, context, error);
+
+    cpu->flushed_ns = cpu->budget.judged_ns = clock_now_ns();
+    tune_periods(cpu, context);
+    return result;
+}
+
+bool cpu_needs_flush(const struct counted_cpu *cpu, const struct cpu_context *context)
+{
+    const struct cpu_record *record = record_of(cpu, context);
+    uint32_t running = __atomic_load_n(&record->running, __ATOMIC_RELAXED);
+
+    return peek(&record->switches) != cpu->switches || peek(&record->overflows) != cpu->overflows ||
+           (cpu->online && running != fixed_record_index(record->owner, FIXED_IDLE));
+}
+
+static void check_coverage(struct counted_cpu *cpu)
+{
+    bool short_of_time = false;
+
+    mask_for_each (event, cpu->counters.open) {
+        const struct coverage *coverage = &cpu->coverage[event];
+
+        cpu->estimated |= coverage_is_partial(coverage);
+        cpu->lost[LOSS_NOT_SCHEDULED] +=
+            coverage->recent.enabled_ns && !coverage->recent.running_ns;
+        short_of_time |= coverage->recent.enabled_ns < cpu->span_ns - cpu->span_ns / 128;
+        if (coverage_is_starved(coverage) && cpu->counters.grouped & 1U << event) {
+            cpu->counters.separated |= 1U << event;
+            cpu->wants_counters = true;
+        }
+    }
+    if (cpu_counters_take_throttled(&cpu->counters)) {
+        cpu->lost[LOSS_THROTTLED]++;
+        cpu->estimated = true;
+    }
+
+    bool stopped = cpu->counters.open ? short_of_time && cpu_counters_are_dead(&cpu->counters)
+                                      : cpu->wants_counters && cpu->counters.plan->count;
+
+    if (stopped) {
+        cpu->lost[LOSS_COUNTER_STOPPED]++;
+        cpu->estimated = cpu->wants_counters = true;
+    }
+}
+
+static void measure_cost(struct counted_cpu *cpu, const struct switch_timing *timing,
+                         uint64_t switches, uint64_t overflows)
+{
+    int64_t sampled_ns =
+        timing->read_ns - cpu->timing.read_ns + timing->rest_ns - cpu->timing.rest_ns;
+
+    cpu->new_overflows = overflows - cpu->overflows;
+    cpu->overhead_ns = (sampled_ns > 0 ? (uint64_t)sampled_ns * TIMED_SWITCH_PERIOD : 0);
+    cpu->timing = *timing;
+    cpu->switches = switches;
+    cpu->overflows = overflows;
+}
+
+void cpu_flush(struct counted_cpu *cpu, const struct cpu_context *context)
+{
+    const struct cpu_record *record = record_of(cpu, context);
+    struct switch_timing timing = peek_timing(record);
+    uint64_t switches = peek(&record->switches), overflows = peek(&record->overflows);
+    bool was_deferring = cpu->deferred;
+
+    budget_judge(&cpu->budget, context->settings->budget, clock_now_ns(), switches, &timing);
+    /* If this fails, the bank stays open for the next drain. */
+    cpu->flushed = send_flush(cpu, context, cpu->counters.open, true) == 0;
+    if (!cpu->flushed)
+        return;
+
+    uint64_t now_ns = clock_now_ns();
+
+    cpu->span_ns = now_ns - cpu->flushed_ns;
+    cpu->flushed_ns = now_ns;
+    cpu->estimated = was_deferring;
+    cpu->busy_ns = 0;
+    memset(cpu->sums, 0, sizeof(cpu->sums));
+    memset(cpu->lost, 0, sizeof(cpu->lost));
+    cpu->lost[LOSS_RECORDS_FULL] = record->closed.unrecorded_stints;
+    cpu->lost[LOSS_MISSED_SWITCH] = record->closed.missed_switches;
+    cpu->lost[LOSS_READ_FAILED] = record->closed.failed_reads;
+    measure_cost(cpu, &timing, switches, overflows);
+    read_coverage(cpu, context);
+    check_coverage(cpu);
+}
+
+void cpu_maintain(struct counted_cpu *cpu, const struct cpu_context *context)
+{
+    struct error error;
+
+    if (cpu->wants_counters || !cpu->online) {
+        cpu->wants_counters = true;
+
+        bool failed = replace_counters(cpu, context, &error) < 0;
+
+        if (failed && !cpu->complained)
+            log_message("CPU %u: %s; trying again at each drain", cpu->id, error.text);
+        cpu->complained = failed;
+    }
+    tune_periods(cpu, context);
+}
+
+uint32_t cpu_events_up(const struct counted_cpu *cpu)
+{
+    uint32_t up = 0;
+
+    mask_for_each (event, cpu->counters.open)
+        if (cpu->coverage[event].has_run && !coverage_is_starved(&cpu->coverage[event]))
+            up |= 1U << event;
+    return up;
+}

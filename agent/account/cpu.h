@@ -1,0 +1,54 @@
+/* One CPU's part in a drain: its flush, its counters' health and its accounting mode. */
+#pragma once
+
+#include "account/budget.h"
+#include "account/programs.h"
+#include "account/settings.h"
+#include "account/snapshot.h"
+#include "counter/coverage.h"
+
+/* What all CPUs share. */
+struct cpu_context {
+    struct programs programs;
+    const struct count_settings *settings;
+    uint64_t sample_limit; /* perf_event_max_sample_rate */
+};
+
+struct counted_cpu {
+    uint32_t id;
+    bool online, was_ever_online;
+    bool wants_counters; /* they are to be opened, or opened again */
+    bool complained;
+    struct cpu_counters counters;
+    struct coverage coverage[TASK_EVENT_LIMIT];
+    uint32_t deferred; /* the events in overflow accounting */
+    struct budget budget;
+    unsigned int seed;
+
+    /* At the last flush. */
+    uint64_t flushed_ns, switches, overflows;
+    struct switch_timing timing;
+    uint64_t idle_advanced_ns; /* idle time reported since, without a flush */
+
+    /* About this drain. */
+    bool asleep, flushed, estimated;
+    uint64_t span_ns, busy_ns;
+    uint64_t sums[TASK_EVENT_LIMIT];
+    uint64_t lost[LOSS_REASON_COUNT];
+    uint64_t new_overflows, overhead_ns;
+};
+
+/* Opens the counters and starts the accounting. */
+int cpu_start(struct counted_cpu *cpu, const struct cpu_context *context, struct error *error);
+
+/* False if it has been idle or offline ever since its last flush, and is best left alone. */
+bool cpu_needs_flush(const struct counted_cpu *cpu, const struct cpu_context *context);
+
+/* Closes the open bank. Several CPUs may be flushed at once. */
+void cpu_flush(struct counted_cpu *cpu, const struct cpu_context *context);
+
+/* After the closed bank has been read: repairs the counters and sets their periods. */
+void cpu_maintain(struct counted_cpu *cpu, const struct cpu_context *context);
+
+/* The events that are being counted. */
+uint32_t cpu_events_up(const struct counted_cpu *cpu);

@@ -1,0 +1,248 @@
+#include "account/programs.h"
+
+#include <bpf/bpf.h>
+#include <bpf/btf.h>
+#include <errno.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+
+#include "account.skel.h"
+#include "base/cleanup.h"
+#include "base/kernel.h"
+
+enum {
+    BASE_RECORDS = 32768,
+    RECORDS_PER_CPU = 512,
+    LEAST_CHUNKS_PER_CPU = 4, /* a flush takes one, which must not set off the next drain */
+    FEWEST_INDEX_SETS = 256,
+    MOST_INDEX_SETS = 4096,
+    FLUSH_ATTEMPTS = 10000,
+};
+
+#define INITIAL_PID_NAMESPACE 0xEFFFFFFCU /* the kernel's PROC_PID_INIT_INO */
+
+struct features {
+    bool preempt_control, wait_counts, string_reads, pid_namespace;
+};
+
+static bool has_member(const struct btf *btf, const char *type_name, const char *member)
+{
+    int32_t id = btf__find_by_name_kind(btf, type_name, BTF_KIND_STRUCT);
+    const struct btf_type *type = id > 0 ? btf__type_by_id(btf, (uint32_t)id) : NULL;
+
+    for (uint32_t i = 0; type && i < btf_vlen(type); i++)
+        if (strcmp(btf__name_by_offset(btf, btf_members(type)[i].name_off), member) == 0)
+            return true;
+    return false;
+}
+
+static int probe_features(struct features *features)
+{
+    struct btf *btf = btf__load_vmlinux_btf();
+    struct stat namespace;
+
+    if (!btf)
+        return -errno;
+    *features = (struct features){
+        .preempt_control = btf__find_by_name_kind(btf, "bpf_preempt_disable", BTF_KIND_FUNC) > 0,
+        .wait_counts = has_member(btf, "task_struct", "sched_info"),
+        /* Confidentiality lockdown takes this helper away. */
+        .string_reads = libbpf_probe_bpf_helper(BPF_PROG_TYPE_RAW_TRACEPOINT,
+                                                BPF_FUNC_probe_read_kernel_str, NULL) > 0,
+        .pid_namespace =
+            stat("/proc/self/ns/pid", &namespace) < 0 || namespace.st_ino != INITIAL_PID_NAMESPACE,
+    };
+    btf__free(btf);
+    return 0;
+}
+
+static uint32_t first_pool_record(const struct program_sizes *sizes)
+{
+    return howmany(sizes->cpu_limit * FIXED_PER_CPU, CHUNK_RECORDS) * CHUNK_RECORDS;
+}
+
+static void size_maps(struct programs *programs, const struct program_sizes *sizes)
+{
+    struct account_bpf *object = programs->object;
+    uint32_t pool = sizes->records ?: BASE_RECORDS + RECORDS_PER_CPU * sizes->online_cpus;
+    uint32_t sets = FEWEST_INDEX_SETS;
+
+    while (sets < MOST_INDEX_SETS && sets * INDEX_WAYS < pool / sizes->cpu_limit)
+        sets *= 2;
+    programs->chunk_count = MAX(pool / CHUNK_RECORDS, LEAST_CHUNKS_PER_CPU * sizes->online_cpus);
+    programs->record_size = offsetof(struct task_record, events) + sizes->events * sizeof(__u64);
+
+    uint32_t records = first_pool_record(sizes) + programs->chunk_count * CHUNK_RECORDS;
+
+    programs->records_size = records * programs->record_size;
+    programs->cpus_size = sizes->cpu_limit * sizeof(struct cpu_record);
+    object->rodata->event_count = sizes->events;
+    object->rodata->index_sets = sets;
+    bpf_map__set_max_entries(object->maps.cpus, sizes->cpu_limit);
+    bpf_map__set_max_entries(object->maps.records, records);
+    bpf_map__set_value_size(object->maps.records, (uint32_t)programs->record_size);
+    bpf_map__set_max_entries(object->maps.free_chunks, programs->chunk_count);
+    bpf_map__set_max_entries(object->maps.record_index, sizes->cpu_limit * sets);
+    bpf_map__set_max_entries(object->maps.counters, MAX(sizes->cpu_limit * sizes->events, 1));
+}
+
+static int load(struct programs *programs, const struct program_sizes *sizes,
+                const struct features *features, bool with_times)
+{
+    account_bpf__destroy(programs->object);
+
+    struct account_bpf *object = programs->object = account_bpf__open();
+
+    if (!object)
+        return -errno;
+    size_maps(programs, sizes);
+    object->rodata->in_pid_namespace = features->pid_namespace;
+    bpf_program__set_autoload(object->progs.identify_agent, features->pid_namespace);
+    bpf_program__set_autoload(object->progs.on_overflow, sizes->events > 0);
+    bpf_program__set_autoload(object->progs.flush_with_times, with_times);
+    bpf_program__set_autoload(object->progs.flush, !with_times);
+    bpf_program__set_autoload(object->progs.on_rename_preemptible, features->preempt_control);
+    bpf_program__set_autoload(object->progs.on_rename, !features->preempt_control);
+    bpf_program__set_autoload(object->progs.on_cgroup_mkdir, features->string_reads);
+    bpf_program__set_autoload(object->progs.on_cgroup_rmdir, features->string_reads);
+    /* These two are run by request; they have no tracepoint. */
+    bpf_program__set_autoattach(object->progs.flush_with_times, false);
+    bpf_program__set_autoattach(object->progs.flush, false);
+
+    int result = account_bpf__load(object);
+
+    programs->flush_reads_times = with_times;
+    programs->flush_fd =
+        bpf_program__fd(with_times ? object->progs.flush_with_times : object->progs.flush);
+    if (result == 0 && features->pid_namespace)
+        result = bpf_prog_test_run_opts(bpf_program__fd(object->progs.identify_agent), NULL);
+    return result;
+}
+
+static void *map_array(const struct bpf_map *map, size_t size)
+{
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, bpf_map__fd(map), 0);
+
+    return memory == MAP_FAILED ? NULL : memory;
+}
+
+static int free_chunk(struct programs *programs, uint32_t first_record)
+{
+    return bpf_map_update_elem(bpf_map__fd(programs->object->maps.free_chunks), NULL, &first_record,
+                               BPF_ANY);
+}
+
+/* The agent is woken when half of the pool is in use. */
+static void set_chunk_alarm(struct programs *programs)
+{
+    __atomic_store_n(&programs->object->bss->chunk_alarm,
+                     programs->chunks_returned + programs->chunk_count / 2, __ATOMIC_RELAXED);
+}
+
+static int share_maps(struct programs *programs, const struct program_sizes *sizes)
+{
+    struct account_bpf *object = programs->object;
+    int result = 0;
+
+    programs->cpus = map_array(object->maps.cpus, programs->cpus_size);
+    programs->records = map_array(object->maps.records, programs->records_size);
+    if (!programs->cpus || !programs->records)
+        return -errno;
+    for (uint64_t cpu = 0; cpu < sizes->cpu_limit; cpu++)
+        programs->cpus[cpu].owner = cpu << 48 | 1;
+    for (uint32_t chunk = programs->chunk_count; chunk-- > 0 && result == 0;)
+        result = free_chunk(programs, first_pool_record(sizes) + chunk * CHUNK_RECORDS);
+    set_chunk_alarm(programs);
+    programs->notices_fd = bpf_map__fd(object->maps.notices);
+    programs->hooks = (struct counter_hooks){bpf_map__fd(object->maps.counters),
+                                             bpf_program__fd(object->progs.on_overflow)};
+    return result;
+}
+
+int programs_open(struct programs *programs, const struct program_sizes *sizes, struct error *error)
+{
+    struct features features = {0};
+    int result = probe_features(&features);
+
+    *programs = (struct programs){.kernel_counts_waits = features.wait_counts};
+    if (result == 0)
+        result = load(programs, sizes, &features, sizes->events > 0);
+    if (result < 0 && programs->flush_reads_times)
+        result = load(programs, sizes, &features, false);
+    if (result < 0 || (result = share_maps(programs, sizes)) < 0)
+        return kernel_explain(result, "load", error);
+    if ((result = account_bpf__attach(programs->object)) < 0)
+        return kernel_explain(result, "attach", error);
+    return 0;
+}
+
+void programs_close(struct programs *programs)
+{
+    if (programs->cpus)
+        munmap(programs->cpus, programs->cpus_size);
+    if (programs->records)
+        munmap(programs->records, programs->records_size);
+    account_bpf__destroy(programs->object);
+    *programs = (struct programs){0};
+}
+
+static int run_flush(const struct programs *programs, const struct flush_request *request,
+                     bool on_its_cpu)
+{
+    LIBBPF_OPTS(bpf_test_run_opts, options, .ctx_in = request, .ctx_size_in = sizeof(*request),
+                .flags = on_its_cpu ? BPF_F_TEST_RUN_ON_CPU : 0,
+                .cpu = on_its_cpu ? (uint32_t)request->cpu : 0);
+
+    for (int attempt = 0; attempt < FLUSH_ATTEMPTS; attempt++) {
+        int result = bpf_prog_test_run_opts(programs->flush_fd, &options);
+
+        if (result < 0 || options.retval == FLUSH_DONE)
+            return result;
+    }
+    return -EBUSY;
+}
+
+int programs_flush(const struct programs *programs, const struct flush_request *request,
+                   bool *online)
+{
+    int result = run_flush(programs, request, true);
+
+    /* Another CPU may write this one's record only once it is sure to keep off: it was still
+     * offline after being told to. The flush makes it active again. */
+    if (result == -ENXIO) {
+        __atomic_store_n(&programs->cpus[request->cpu].active, false, __ATOMIC_SEQ_CST);
+        result = run_flush(programs, request, true);
+    }
+    *online = result != -ENXIO;
+    return *online ? result : run_flush(programs, request, false);
+}
+
+void programs_release_bank(struct programs *programs, uint32_t cpu)
+{
+    const struct cpu_record *record = &programs->cpus[cpu];
+
+    memset(programs_record(programs, fixed_record_index(record->owner - 1, FIXED_IDLE)), 0,
+           FIXED_PER_BANK * programs->record_size);
+    /* A chunk's first record leads to the last one used in the chunk before. */
+    for (uint32_t last = record->closed.newest; last;) {
+        uint32_t first = last - last % CHUNK_RECORDS;
+        uint32_t used = last - first + 1;
+
+        last = programs_record(programs, first)->previous;
+        memset(programs_record(programs, first), 0, used * programs->record_size);
+        /* Counted even if it is lost, since the alarm follows the chunks that were taken. */
+        free_chunk(programs, first);
+        programs->chunks_returned++;
+    }
+    set_chunk_alarm(programs);
+}
+
+uint64_t programs_missed_renames(const struct programs *programs)
+{
+    struct bpf_prog_info info = {0};
+    uint32_t size = sizeof(info);
+    int fd = bpf_program__fd(programs->object->progs.on_rename_preemptible);
+
+    return fd >= 0 && bpf_obj_get_info_by_fd(fd, &info, &size) == 0 ? info.recursion_misses : 0;
+}

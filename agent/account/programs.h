@@ -1,0 +1,45 @@
+/* The accounting programs, loaded and attached, and the maps that they share with the agent. */
+#pragma once
+
+#include "base/error.h"
+#include "counter/counters.h"
+#include "records.h"
+
+struct program_sizes {
+    uint32_t cpu_limit, online_cpus;
+    uint32_t events;
+    uint32_t records; /* 0 for the default */
+};
+
+struct programs {
+    struct account_bpf *object;
+    struct counter_hooks hooks;
+    int flush_fd, notices_fd;
+    bool flush_reads_times;
+    bool kernel_counts_waits;
+    struct cpu_record *cpus;
+    char *records;
+    size_t cpus_size, records_size, record_size;
+    uint32_t chunk_count;
+    uint64_t chunks_returned;
+};
+
+/* Nothing is counted on a CPU until its first flush. */
+int programs_open(struct programs *programs, const struct program_sizes *sizes,
+                  struct error *error);
+void programs_close(struct programs *programs);
+
+/* Runs the flush on its CPU or, if that is offline, here; `online` says which. */
+int programs_flush(const struct programs *programs, const struct flush_request *request,
+                   bool *online);
+
+static inline struct task_record *programs_record(const struct programs *programs, uint32_t index)
+{
+    return (struct task_record *)(programs->records + index * programs->record_size);
+}
+
+/* Zeroes the records of the bank that a CPU's last flush closed, and frees them. */
+void programs_release_bank(struct programs *programs, uint32_t cpu);
+
+/* Since loading. The kernel skips a program that is already running on that CPU. */
+uint64_t programs_missed_renames(const struct programs *programs);

@@ -1,0 +1,151 @@
+#include "account/rows.h"
+
+#include <stdio.h>
+#include <sys/param.h>
+
+#define bank_for_each(record, programs, cpu)                                                       \
+    for (const struct task_record *record =                                                        \
+             record_or_null(programs, (programs)->cpus[cpu].closed.newest);                        \
+         record; (record) = record_or_null(programs, (record)->previous))
+
+static const struct task_record *record_or_null(const struct programs *programs, uint32_t index)
+{
+    return index ? programs_record(programs, index) : NULL;
+}
+
+static void add_row(struct snapshot *snapshot, struct counted_cpu *cpu,
+                    const struct snapshot_row *row, const struct task_record *record,
+                    uint64_t cpu_ns, uint64_t wait_ns)
+{
+    uint64_t counts[COLUMN_LIMIT];
+    uint64_t any = cpu_ns | wait_ns | record->switches | record->faults;
+
+    counts[COLUMN_CPU_TIME] = cpu_ns;
+    counts[COLUMN_WAIT_TIME] = wait_ns;
+    counts[COLUMN_ESTIMATED_TIME] = cpu->estimated ? cpu_ns : 0;
+    counts[COLUMN_SWITCHES] = record->switches;
+    counts[COLUMN_FAULTS] = record->faults;
+    for (uint32_t event = 0; event < cpu->counters.plan->count; event++) {
+        uint64_t count = coverage_scale(&cpu->coverage[event], record->events[event]);
+
+        counts[COLUMN_FIRST_EVENT + event] = count;
+        cpu->sums[event] += count;
+        any |= count;
+    }
+    cpu->busy_ns += row->flags & ROW_IDLE ? 0 : cpu_ns;
+    if (any)
+        snapshot_add_row(snapshot, row, counts);
+}
+
+/* No task may pass for one of the two labels that stand for many. */
+static void clean_name(char clean[TASK_NAME_SIZE], const union task_name *name)
+{
+    text_clean(clean, name->text, sizeof(name->text) - 1);
+    if (strcmp(clean, UNKNOWN_NAME) == 0 || strcmp(clean, OTHER_NAME) == 0)
+        snprintf(clean, TASK_NAME_SIZE, "\\%.15s", name->text);
+}
+
+static struct snapshot_row unknown_row(uint32_t cpu)
+{
+    return (struct snapshot_row){
+        .flags = ROW_UNKNOWN,
+        .cpu = cpu,
+        .thread_name = UNKNOWN_NAME,
+        .process_name = UNKNOWN_NAME,
+    };
+}
+
+static void add_task_row(struct row_maker *maker, struct snapshot *snapshot,
+                         struct counted_cpu *cpu, const struct task_record *record,
+                         struct thread *thread)
+{
+    bool orphaned = record->flags & RECORD_ORPHANED;
+    struct snapshot_row row = {
+        .thread = thread->serial,
+        .thread_started_ns = record->key.started_ns,
+        .process_started_ns = orphaned ? thread->process_started_ns : record->process_started_ns,
+        .opened_ns = record->opened_ns,
+        .flags = (record->flags & RECORD_KERNEL_THREAD ? ROW_KERNEL_THREAD : 0) |
+                 (thread->flags & RECORD_THREAD_EXITED ? ROW_THREAD_EXITED : 0) |
+                 (thread->flags & RECORD_PROCESS_EXITED ? ROW_PROCESS_EXITED : 0),
+        .cpu = cpu->id,
+        .pid = orphaned ? thread->pid : record->pid,
+        .tid = orphaned ? thread->tid : record->tid,
+        .uid = (uint32_t)record->uid,
+        .cgroup = cgroups_locate(&maker->cgroups, record->key.cgroup_id, snapshot),
+    };
+
+    snapshot->lost[LOSS_UNKNOWN_CGROUP] += !row.cgroup;
+    clean_name(row.thread_name, &record->key.thread_name);
+    clean_name(row.process_name, orphaned ? &thread->process_name : &record->key.process_name);
+    if (orphaned && !thread->named_ns) {
+        snapshot->lost[LOSS_UNKNOWN_TASK]++;
+        row = unknown_row(cpu->id);
+    }
+    add_row(snapshot, cpu, &row, record, record->cpu_ns,
+            thread_settle_wait(&maker->threads, thread, record));
+}
+
+static void add_fixed_rows(struct snapshot *snapshot, struct counted_cpu *cpu,
+                           const struct programs *programs)
+{
+    uint64_t owner = programs->cpus[cpu->id].owner - 1;
+    const struct task_record *idle =
+        programs_record(programs, fixed_record_index(owner, FIXED_IDLE));
+    const struct task_record *unknown =
+        programs_record(programs, fixed_record_index(owner, FIXED_UNKNOWN));
+    struct snapshot_row row = unknown_row(cpu->id);
+
+    add_row(snapshot, cpu, &row, unknown, unknown->cpu_ns, unknown->wait_ns);
+    row.flags = ROW_IDLE;
+    add_row(snapshot, cpu, &row, idle, idle->cpu_ns - MIN(idle->cpu_ns, cpu->idle_advanced_ns), 0);
+    cpu->idle_advanced_ns = 0;
+}
+
+/* A CPU that was not woken for a flush has been idle since its last one. */
+static void advance_idle_time(struct snapshot *snapshot, struct counted_cpu *cpu)
+{
+    uint64_t reported_ns = cpu->flushed_ns + cpu->idle_advanced_ns;
+    uint64_t counts[COLUMN_LIMIT] = {[COLUMN_CPU_TIME] = snapshot->time_ns - reported_ns};
+
+    if (snapshot->time_ns <= reported_ns)
+        return;
+    cpu->idle_advanced_ns += counts[COLUMN_CPU_TIME];
+    snapshot_add_row(snapshot, &(struct snapshot_row){.flags = ROW_IDLE, .cpu = cpu->id}, counts);
+}
+
+void rows_make(struct row_maker *maker, struct counted_cpu *cpus, size_t cpu_count,
+               struct programs *programs, bool partial, struct snapshot *snapshot)
+{
+    struct counted_cpu *end = cpus + cpu_count;
+    size_t next_owner = 0;
+
+    for (struct counted_cpu *cpu = cpus; cpu < end; cpu++)
+        partial |= cpu->flushed && (cpu->lost[LOSS_RECORDS_FULL] || cpu->lost[LOSS_MISSED_SWITCH]);
+    threads_begin_drain(&maker->threads, partial);
+    maker->owners.count = 0;
+    for (struct counted_cpu *cpu = cpus; cpu < end; cpu++)
+        if (cpu->flushed)
+            bank_for_each (record, programs, cpu->id)
+                *snapshot_extend(&maker->owners, 1) = threads_note(&maker->threads, record);
+
+    for (struct counted_cpu *cpu = cpus; cpu < end; cpu++) {
+        if (cpu->asleep && cpu->online)
+            advance_idle_time(snapshot, cpu);
+        if (!cpu->flushed)
+            continue;
+        bank_for_each (record, programs, cpu->id)
+            add_task_row(maker, snapshot, cpu, record, maker->owners.items[next_owner++]);
+        add_fixed_rows(snapshot, cpu, programs);
+        programs_release_bank(programs, cpu->id);
+    }
+    threads_end_drain(&maker->threads, snapshot);
+    cgroups_end_drain(&maker->cgroups, snapshot->time_ns);
+}
+
+void row_maker_destroy(struct row_maker *maker)
+{
+    threads_destroy(&maker->threads);
+    cgroups_close(&maker->cgroups);
+    free(maker->owners.items);
+}

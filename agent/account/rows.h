@@ -1,0 +1,18 @@
+/* Closed banks into a snapshot's rows. */
+#pragma once
+
+#include "account/cgroups.h"
+#include "account/cpu.h"
+#include "account/threads.h"
+
+struct row_maker {
+    struct threads threads;
+    struct cgroups cgroups;
+    SNAPSHOT_ARRAY(struct thread *) owners; /* of the drain's records, in the order of reading */
+};
+
+/* Adds the rows of every CPU, flushed or not, and frees the records. `partial` if tasks also run
+ * on CPUs that are not counted. */
+void rows_make(struct row_maker *maker, struct counted_cpu *cpus, size_t cpu_count,
+               struct programs *programs, bool partial, struct snapshot *snapshot);
+void row_maker_destroy(struct row_maker *maker);

@@ -1,0 +1,119 @@
+#include "account/settings.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "base/cleanup.h"
+#include "counter/topology.h"
+
+enum {
+    FEWEST_RECORDS = 256,
+    MOST_RECORDS = 8000000
+};
+
+static int parse_accounting(void *target, const char *text, struct error *error)
+{
+    static const char *const names[] = {"auto", "exact", "overflow"};
+    int choice = option_choose(names, ARRAY_SIZE(names), text, error);
+
+    if (choice >= 0)
+        *(enum accounting *)target = (enum accounting)choice;
+    return choice;
+}
+
+static int parse_percent(void *target, const char *text, struct error *error)
+{
+    char *end;
+    double percent = strtod(text, &end);
+
+    if (!(percent > 0 && percent <= 100) || end[strspn(end, "% ")])
+        return error_set(error, EINVAL, "'%s' is not a percentage above 0 and up to 100", text);
+    *(double *)target = percent / 100;
+    return 0;
+}
+
+static int parse_records(void *target, const char *text, struct error *error)
+{
+    int result = option_count(target, text, error);
+    uint64_t count = *(uint64_t *)target;
+
+    if (result == 0 && (count < FEWEST_RECORDS || count > MOST_RECORDS))
+        return error_set(error, ERANGE, "%s is not between %d and %d", text, FEWEST_RECORDS,
+                         MOST_RECORDS);
+    return result;
+}
+
+#define AT(field) offsetof(struct count_settings, field)
+const struct option_spec count_options[] = {
+    {"events", 'e', "LIST", option_append, AT(events), NULL,
+     "Events in perf's syntax; repeatable [cycles,instructions,cache-misses]"},
+    {"skip-unsupported", 0, NULL, option_flag, AT(skip_unsupported), NULL,
+     "Go on without named events that this machine lacks"},
+    {"accounting", 0, "MODE", parse_accounting, AT(accounting), "auto",
+     "exact, overflow, or auto: exact within the budget"},
+    {"budget", 0, "PERCENT", parse_percent, AT(budget), "1",
+     "Share of each CPU that auto may spend reading counters"},
+    {"cpus", 0, "LIST", option_string, AT(cpus), NULL,
+     "CPUs to count on [all but isolated and nohz_full ones]"},
+    {"max-records", 0, "N", parse_records, AT(max_records), NULL,
+     "Task records in the kernel [32,768 and 512 a CPU]"},
+    {0},
+};
+
+static void remove_cpus(struct cpu_list *cpus, const char *name)
+{
+    struct cpu_list removed;
+    struct error ignored;
+
+    /* A kernel without the feature has no such list, or says "(null)". */
+    if (topology_read_cpus(&removed, name, &ignored) == 0)
+        cpu_list_for_each (cpu, &removed)
+            cpu_list_remove(cpus, cpu);
+}
+
+static int choose_cpus(struct count_request *request, const char *text, struct error *error)
+{
+    struct cpu_list possible, ordinary, online;
+    bool any_online = false;
+    int result = topology_read_cpus(&possible, "possible", error);
+
+    if (result < 0 || (result = topology_read_cpus(&online, "online", error)) < 0)
+        return result;
+    ordinary = possible;
+    remove_cpus(&ordinary, "isolated");
+    remove_cpus(&ordinary, "nohz_full");
+    request->cpus = ordinary;
+    if (text && (result = cpu_list_parse(&request->cpus, text, error)) < 0)
+        return result;
+
+    cpu_list_for_each (cpu, &request->cpus) {
+        if (!cpu_list_has(&possible, cpu))
+            return error_set(error, EINVAL, "this machine has no CPU %u", cpu);
+        any_online |= cpu_list_has(&online, cpu);
+        request->cpu_limit = cpu + 1;
+    }
+    cpu_list_for_each (cpu, &ordinary)
+        request->leaves_out_cpus |=
+            cpu_list_has(&online, cpu) && !cpu_list_has(&request->cpus, cpu);
+    return any_online ? 0 : error_set(error, EINVAL, "none of the chosen CPUs is online");
+}
+
+int count_request_make(struct count_request *request, const struct count_settings *settings,
+                       struct error *error)
+{
+    *request = (struct count_request){.settings = *settings};
+
+    int result = choose_cpus(request, settings->cpus, error);
+
+    if (result < 0) {
+        error_prefix(error, "--cpus");
+        return result;
+    }
+    return event_list_parse(&request->events, settings->events.items, settings->events.count, NULL,
+                            error);
+}
+
+void count_request_destroy(struct count_request *request)
+{
+    event_list_destroy(&request->events);
+}

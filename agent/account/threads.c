@@ -1,0 +1,137 @@
+#include "account/threads.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <sys/param.h>
+
+enum {
+    SWEEP_DRAINS = 512, /* to ask the kernel about every thread once */
+    SWEEP_LEAST = 4,
+};
+
+void threads_begin_drain(struct threads *threads, bool incomplete)
+{
+    threads->drain++;
+    if (incomplete || threads->was_incomplete)
+        threads->epoch++;
+    threads->was_incomplete = incomplete;
+}
+
+static struct thread *find_or_add(struct threads *threads, const struct task_record *record)
+{
+    struct thread_identity identity = {record->key.task, record->key.started_ns};
+    struct thread *thread;
+
+    HASH_FIND(hh, threads->table, &identity, sizeof(identity), thread);
+    if (thread)
+        return thread;
+
+    thread = memory_new(1, sizeof(*thread));
+    thread->identity = identity;
+    thread->serial = ++threads->last_serial;
+    thread->first_drain = threads->drain;
+    thread->wait_given_ns = record->first_wait_ns;
+    thread->gapless_epoch = threads->epoch - threads->was_incomplete;
+    HASH_ADD(hh, threads->table, identity, sizeof(identity), thread);
+    return thread;
+}
+
+struct thread *threads_note(struct threads *threads, const struct task_record *record)
+{
+    struct thread *thread = find_or_add(threads, record);
+
+    if (record->flags & ~thread->flags & RECORD_THREAD_EXITED)
+        *snapshot_extend(&threads->exited, 1) = thread;
+    thread->flags |= record->flags;
+    thread->last_drain = threads->drain;
+    if (!(record->flags & RECORD_ORPHANED) && record->opened_ns >= thread->named_ns) {
+        thread->named_ns = record->opened_ns;
+        thread->process_started_ns = record->process_started_ns;
+        thread->pid = record->pid;
+        thread->tid = record->tid;
+        thread->process_name = record->key.process_name;
+    }
+    if (thread->first_drain == threads->drain)
+        thread->wait_given_ns = MIN(thread->wait_given_ns, record->first_wait_ns);
+    thread->wait_reached_ns = MAX(thread->wait_reached_ns, record->last_wait_ns);
+    thread->wait_in_records_ns += record->wait_ns;
+    return thread;
+}
+
+uint64_t thread_settle_wait(const struct threads *threads, struct thread *thread,
+                            const struct task_record *record)
+{
+    /* CPUs are flushed in turn, so a gap that was given out may prove to be a late record's. */
+    uint64_t due_ns = thread->wait_reached_ns - thread->wait_given_ns;
+
+    thread->wait_in_records_ns -= record->wait_ns;
+
+    uint64_t wait_ns = due_ns - MIN(due_ns, thread->wait_in_records_ns);
+
+    thread->wait_given_ns += wait_ns;
+    /* What looks like a gap may be a stint that was counted as unknown, or on another's CPU. */
+    if (thread->gapless_epoch != threads->epoch)
+        wait_ns = MIN(wait_ns, record->wait_ns);
+    thread->gapless_epoch = threads->epoch;
+    return wait_ns;
+}
+
+static void forget(struct threads *threads, struct thread *thread, struct snapshot *snapshot)
+{
+    *snapshot_extend(&snapshot->departed, 1) = thread->serial;
+    if (threads->sweep_next == thread)
+        threads->sweep_next = thread->hh.next;
+    HASH_DEL(threads->table, thread);
+    free(thread);
+}
+
+static bool is_gone(const struct threads *threads, const struct thread *thread)
+{
+    uint64_t idle_drains = threads->drain - thread->last_drain;
+
+    if (thread->flags & RECORD_THREAD_EXITED || idle_drains < 2)
+        return false;
+    if (!thread->tid)
+        return idle_drains > SWEEP_DRAINS;
+    return sched_getscheduler((pid_t)thread->tid) < 0 && errno == ESRCH;
+}
+
+/* Finds the threads whose exit was in a lost record, or that took their leader's place in exec. */
+static void sweep(struct threads *threads, struct snapshot *snapshot)
+{
+    uint32_t count = HASH_COUNT(threads->table) / SWEEP_DRAINS + SWEEP_LEAST;
+
+    if (!threads->sweep_next)
+        threads->sweep_next = threads->table;
+    while (count > 0 && threads->sweep_next && threads->table) {
+        struct thread *thread = threads->sweep_next;
+
+        threads->sweep_next = thread->hh.next;
+        if (is_gone(threads, thread))
+            forget(threads, thread, snapshot);
+        else
+            count--;
+    }
+}
+
+void threads_end_drain(struct threads *threads, struct snapshot *snapshot)
+{
+    /* A thread stays for one drain after its exit, in case a CPU that was flushed earlier ran it.
+     */
+    struct thread_list done = threads->exited_before;
+
+    for (size_t i = 0; i < done.count && threads->table; i++)
+        forget(threads, done.items[i], snapshot);
+    done.count = 0;
+    threads->exited_before = threads->exited;
+    threads->exited = done;
+    sweep(threads, snapshot);
+}
+
+void threads_destroy(struct threads *threads)
+{
+    table_destroy(threads->table, free);
+    free(threads->exited.items);
+    free(threads->exited_before.items);
+    *threads = (struct threads){0};
+}

@@ -1,0 +1,19 @@
+/* uthash and utlist, with our handling of a failed allocation. */
+#pragma once
+
+#include "base/memory.h"
+
+#define uthash_fatal(message) memory_exhausted()
+#include <uthash.h>
+#include <utlist.h>
+
+/* Empties a table whose handles are named hh, calling `destroy` on each item. */
+#define table_destroy(table, destroy)                                                              \
+    do {                                                                                           \
+        __typeof__(table) next_item = (table);                                                     \
+        HASH_CLEAR(hh, table);                                                                     \
+        for (__typeof__(table) item; (item = next_item);) {                                        \
+            next_item = item->hh.next;                                                             \
+            destroy(item);                                                                         \
+        }                                                                                          \
+    } while (0)

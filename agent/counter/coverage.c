@@ -1,0 +1,42 @@
+#include "counter/coverage.h"
+
+#include "base/clock.h"
+
+/* Every group gets a turn within a tick for each group. */
+#define STARVED_NS (500 * NS_PER_MS)
+
+void coverage_update(struct coverage *coverage, struct event_times total)
+{
+    coverage->recent = (struct event_times){0};
+    if (total.enabled_ns < coverage->total.enabled_ns ||
+        total.running_ns < coverage->total.running_ns)
+        return;
+    coverage->recent.enabled_ns = total.enabled_ns - coverage->total.enabled_ns;
+    coverage->recent.running_ns = total.running_ns - coverage->total.running_ns;
+    coverage->total = total;
+    coverage->has_run |= total.running_ns > 0;
+    coverage->starved_ns =
+        coverage->recent.running_ns ? 0 : coverage->starved_ns + coverage->recent.enabled_ns;
+}
+
+bool coverage_is_partial(const struct coverage *coverage)
+{
+    return coverage->recent.running_ns < coverage->recent.enabled_ns;
+}
+
+bool coverage_is_starved(const struct coverage *coverage)
+{
+    return coverage->starved_ns >= STARVED_NS;
+}
+
+uint64_t coverage_scale(const struct coverage *coverage, uint64_t count)
+{
+    const struct event_times *recent = &coverage->recent;
+
+    if (!coverage_is_partial(coverage) || !recent->running_ns)
+        return count;
+
+    unsigned __int128 product = (unsigned __int128)count * recent->enabled_ns;
+
+    return (uint64_t)((product + recent->running_ns / 2) / recent->running_ns);
+}

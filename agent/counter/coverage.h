@@ -1,0 +1,25 @@
+/* How much of the time a counter really ran, and the scaling that follows. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "records.h"
+
+struct coverage {
+    struct event_times total;  /* at the last drain */
+    struct event_times recent; /* during the last drain */
+    uint64_t starved_ns;       /* enabled since it last ran */
+    bool has_run;
+};
+
+/* Times that are zero, which is how a failed read looks, count as no time. */
+void coverage_update(struct coverage *coverage, struct event_times total);
+
+bool coverage_is_partial(const struct coverage *coverage);
+
+/* Enabled for so long without running that multiplexing is not the reason. */
+bool coverage_is_starved(const struct coverage *coverage);
+
+/* Estimates what would have been counted at full coverage, during the last drain. */
+uint64_t coverage_scale(const struct coverage *coverage, uint64_t count);

@@ -1,0 +1,63 @@
+#include "counter/health.h"
+
+#include <sys/ioctl.h>
+
+#include "base/cleanup.h"
+#include "base/clock.h"
+#include "counter/perf.h"
+
+enum {
+    PROBE_PERIOD = 100003,
+    SPIN_ROUNDS = 100000,
+    PATIENCE_NS = 25000000, /* longer than two ticks, at which an emulator may interrupt */
+};
+
+struct pmu_health pmu_health_under(const struct event *event)
+{
+    CLEANUP(closep) int fd = perf_open(event, event->encodings, -1, -1, PROBE_PERIOD);
+    bool sampling = fd >= 0;
+    struct perf_reading reading = {0};
+
+    if (!sampling)
+        fd = perf_open(event, event->encodings, -1, -1, 0);
+    if (fd < 0)
+        return (struct pmu_health){true, true};
+
+    const struct perf_event_mmap_page *ring = sampling ? perf_ring_map(fd) : NULL;
+
+    ioctl(fd, PERF_EVENT_IOC_ENABLE, 0);
+    do {
+        for (volatile int round = 0; round < SPIN_ROUNDS; round++)
+            continue;
+    } while (perf_read(fd, &reading) == 0 && ring && !perf_ring_written(ring) &&
+             reading.running_ns > 0 && reading.enabled_ns < PATIENCE_NS);
+
+    bool conclusive = reading.running_ns > reading.enabled_ns / 2;
+    struct pmu_health health = {
+        .counts = !conclusive || reading.count >= reading.running_ns / 1000,
+        .interrupts = !conclusive || !ring || perf_ring_written(ring),
+    };
+
+    perf_ring_unmap(ring);
+    return health;
+}
+
+struct pmu_health pmu_health_check(void)
+{
+    struct event_encoding encoding = {.type = PERF_TYPE_HARDWARE};
+    struct event event = {
+        .kind = EVENT_HARDWARE,
+        .exclude_kernel = true,
+        .encodings = &encoding,
+        .encoding_count = 1,
+    };
+
+    encoding.config = PERF_COUNT_HW_CPU_CYCLES;
+    struct pmu_health cycles = pmu_health_under(&event);
+
+    encoding.config = PERF_COUNT_HW_INSTRUCTIONS;
+    struct pmu_health instructions = pmu_health_under(&event);
+
+    return (struct pmu_health){cycles.counts && instructions.counts,
+                               cycles.interrupts && instructions.interrupts};
+}

@@ -1,0 +1,136 @@
+#include "counter/plan.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "base/cleanup.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "counter/health.h"
+#include "counter/perf.h"
+
+static uint32_t first_cpu(const struct event *event, const struct event_encoding *encoding,
+                          const struct cpu_list *cpus)
+{
+    cpu_list_for_each (cpu, &encoding->cpus)
+        if (event->kind == EVENT_UNCORE || cpu_list_has(cpus, cpu))
+            return cpu;
+    return CPU_LIMIT;
+}
+
+/* Succeeds if any of the event's PMUs takes it. */
+static int try_event(const struct event *event, const struct cpu_list *cpus, struct error *error)
+{
+    int result =
+        error_set(error, ENOENT, "cannot count %s: %s", event->spec,
+                  event->encoding_count ? "its PMU has none of the chosen CPUs" : event->lacking);
+
+    for (size_t i = 0; i < event->encoding_count; i++) {
+        uint32_t cpu = first_cpu(event, &event->encodings[i], cpus);
+
+        if (cpu == CPU_LIMIT)
+            continue;
+
+        CLEANUP(closep) int fd = perf_open(event, &event->encodings[i], (int)cpu, -1, 0);
+
+        if (fd >= 0)
+            return 0;
+        result = perf_explain(event, fd, error);
+    }
+    return result;
+}
+
+/* Some events, such as Intel's top-down metrics, open only beside their leader. */
+static bool opens_in_group(const struct event *leader, const struct event *event,
+                           const struct cpu_list *cpus)
+{
+    for (size_t i = 0; i < event->encoding_count; i++) {
+        uint32_t cpu = first_cpu(event, &event->encodings[i], cpus);
+        const struct event_encoding *led = cpu < CPU_LIMIT ? event_encoding_on(leader, cpu) : NULL;
+        CLEANUP(closep) int first = led ? perf_open(leader, led, (int)cpu, -1, 0) : -1;
+        CLEANUP(closep)
+        int second = first >= 0 ? perf_open(event, &event->encodings[i], (int)cpu, first, 0) : -1;
+
+        if (second >= 0)
+            return true;
+    }
+    return false;
+}
+
+static void report_left_out(const struct counter_plan *plan, const struct event_list *list,
+                            bool pmu_is_dead)
+{
+    char names[1024] = "";
+    bool any_usable = false, hardware_usable = false, hardware_left_out = false;
+
+    for (size_t i = 0; i < list->count; i++) {
+        size_t used = strlen(names);
+        bool hardware = list->items[i].kind == EVENT_HARDWARE;
+
+        any_usable |= plan->usable[i];
+        hardware_usable |= hardware && plan->usable[i];
+        hardware_left_out |= hardware && !plan->usable[i];
+        if (!plan->usable[i])
+            snprintf(names + used, sizeof(names) - used, "%s%s", used ? ", " : "",
+                     list->items[i].spec);
+    }
+    if (!names[0])
+        return;
+
+    const char *cause = "not available on this machine";
+
+    if (pmu_is_dead)
+        cause = "this machine's virtual PMU counts almost nothing";
+    else if (hardware_left_out && !hardware_usable)
+        cause = "no hardware PMU counts them here";
+    log_message("leaving out %s: %s%s", names, cause,
+                any_usable ? "" : "; using the built-in counts only");
+}
+
+int counter_plan_make(struct counter_plan *plan, const struct event_list *list,
+                      const struct cpu_list *cpus, bool skip_unsupported, struct error *error)
+{
+    struct pmu_health health = {true, true};
+    const struct event *leader = NULL;
+    bool health_known = false;
+
+    *plan = (struct counter_plan){.usable = memory_new(list->count, sizeof(bool))};
+    for (size_t i = 0; i < list->count; i++) {
+        const struct event *event = &list->items[i];
+        int result = try_event(event, cpus, error);
+
+        if (!leader || leader->group != event->group)
+            leader = event;
+        else if (result == -EINVAL && opens_in_group(leader, event, cpus))
+            result = 0;
+        if (result < 0 && !perf_is_unsupported(result))
+            return result;
+        if (result < 0 && !event->optional && !skip_unsupported) {
+            size_t used = strlen(error->text);
+
+            snprintf(error->text + used, sizeof(error->text) - used,
+                     "; --skip-unsupported goes on without it");
+            return result;
+        }
+        if (result == 0 && event->kind == EVENT_HARDWARE && !health_known) {
+            health = pmu_health_check();
+            health_known = true;
+        }
+
+        plan->usable[i] = result == 0 && (event->kind != EVENT_HARDWARE || health.counts);
+        if (!plan->usable[i] || event->kind == EVENT_UNCORE)
+            continue;
+        if (plan->count == TASK_EVENT_LIMIT)
+            return error_set(error, E2BIG, "at most %d events can be charged to tasks at once",
+                             TASK_EVENT_LIMIT);
+        plan->events[plan->count++] = event;
+    }
+    plan->hardware_interrupts = health.interrupts;
+    report_left_out(plan, list, !health.counts);
+    return 0;
+}
+
+void counter_plan_destroy(struct counter_plan *plan)
+{
+    free(TAKE_PTR(plan->usable));
+}
