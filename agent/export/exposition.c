@@ -1,0 +1,106 @@
+#include "export/exposition.h"
+
+#include <stdarg.h>
+
+enum {
+    NS_DIGITS = 9,
+    TOTAL_DIGITS = 39
+};
+
+/* Writes at most two bytes for each one, and returns the end. */
+static char *escape(char *to, const char *text, bool quoted)
+{
+    for (; *text; text++) {
+        if (*text == '\\' || *text == '\n' || (*text == '"' && quoted))
+            *to++ = '\\';
+        *to++ = (char)(*text == '\n' ? 'n' : *text);
+    }
+    *to = '\0';
+    return to;
+}
+
+struct family family_begin(FILE *out, const char *help, const char *name_format, ...)
+{
+    struct family family = {.out = out};
+    char escaped[2 * sizeof((struct snapshot_column){0}.help)];
+    va_list arguments;
+
+    va_start(arguments, name_format);
+    vsnprintf(family.name, sizeof(family.name), name_format, arguments);
+    va_end(arguments);
+    family.name_length = strlen(family.name);
+    escape(escaped, help, false);
+    fprintf(out, "# HELP %s %s\n# TYPE %s %s\n", family.name, escaped, family.name,
+            strcmp(strrchr(family.name, '_'), "_total") == 0 ? "counter" : "gauge");
+    return family;
+}
+
+void family_write_real(const struct family *family, const char *labels, double value)
+{
+    fprintf(family->out, "%s%s %.17g\n", family->name, labels, value);
+}
+
+/* printf has no 128-bit conversion. Writes backwards from `end`, and returns the start. */
+static char *format_total(char *end, total_t total, int decimals)
+{
+    int digits = 0;
+
+    do {
+        bool wide = total > UINT64_MAX;
+
+        *--end = (char)('0' + (wide ? (int)(total % 10) : (int)((uint64_t)total % 10)));
+        total = wide ? total / 10 : (uint64_t)total / 10;
+        if (++digits == decimals)
+            *--end = '.';
+    } while (total || digits <= decimals);
+    return end;
+}
+
+void family_write(const struct family *family, const char *labels, total_t count, double scale)
+{
+    char text[TOTAL_DIGITS + sizeof(" .\n")];
+    char *end = text + sizeof(text) - 1;
+
+    if (scale != 1 && scale != SECONDS_PER_NS) {
+        family_write_real(family, labels, (double)count * scale);
+        return;
+    }
+
+    char *start = format_total(end, count, scale == 1 ? 0 : NS_DIGITS) - 1;
+
+    *start = ' ';
+    *end = '\n';
+    fwrite_unlocked(family->name, 1, family->name_length, family->out);
+    fputs_unlocked(labels, family->out);
+    fwrite_unlocked(start, 1, (size_t)(end + 1 - start), family->out);
+}
+
+char *labels_format(const char *name, ...)
+{
+    size_t length = 0, capacity = 0;
+    char *labels = NULL;
+    va_list arguments;
+
+    va_start(arguments, name);
+    do {
+        const char *value = va_arg(arguments, const char *);
+
+        labels = memory_grow(labels, &capacity,
+                             length + strlen(name) + 2 * strlen(value) + sizeof("{=\"\"}"), 1);
+        labels[length] = length ? ',' : '{';
+
+        char *end = escape(stpcpy(stpcpy(labels + length + 1, name), "=\""), value, true);
+
+        length = (size_t)(stpcpy(end, "\"}") - labels) - 1;
+    } while ((name = va_arg(arguments, const char *)));
+    va_end(arguments);
+    return labels;
+}
+
+struct number_text number_text(uint32_t number)
+{
+    struct number_text result;
+
+    snprintf(result.text, sizeof(result.text), "%u", number);
+    return result;
+}

@@ -1,0 +1,202 @@
+#include "export/metrics.h"
+
+#include "base/cleanup.h"
+#include "export/exposition.h"
+
+static const char *const scope_names[SCOPE_COUNT] = {"process", "thread", "comm", "cgroup"};
+
+/* Writes one sample, with labels that are made for it alone. */
+#define write_labelled(family, count, scale, ...)                                                  \
+    do {                                                                                           \
+        CLEANUP(freep) char *made = labels_format(__VA_ARGS__, NULL);                              \
+        family_write(family, made, count, scale);                                                  \
+    } while (0)
+
+static const char *series_labels(enum scope_kind kind, struct series *series)
+{
+    if (series->labels)
+        return series->labels;
+
+    struct number_text pid = number_text(series->pid), tid = number_text(series->tid);
+
+    if (kind == SCOPE_PROCESS)
+        series->labels = labels_format("pid", pid.text, "comm", series->name, NULL);
+    else if (kind == SCOPE_THREAD)
+        series->labels =
+            labels_format("pid", pid.text, "tid", tid.text, "comm", series->name, NULL);
+    else
+        series->labels = labels_format(scope_names[kind], series->name, NULL);
+    return series->labels;
+}
+
+static void write_scope(FILE *out, const struct totals *totals, enum scope_kind kind)
+{
+    const struct scope *scope = &totals->scopes[kind];
+    struct series *const rest[] = {scope->other, scope->unknown};
+    size_t count = scope->exported.count + (scope->other ? ARRAY_SIZE(rest) : 0);
+
+    for (size_t index = 0; index < scope->columns && count; index++) {
+        const struct snapshot_column *column = &totals->latest->columns.items[index];
+
+        if (!column->counted)
+            continue;
+
+        struct family family =
+            family_begin(out, column->help, "pmu_%s_%s_total", scope_names[kind], column->name);
+
+        for (size_t i = 0; i < count; i++) {
+            struct series *series = i < scope->exported.count ? scope->exported.items[i]
+                                                              : rest[i - scope->exported.count];
+
+            family_write(&family, series_labels(kind, series), series->cells[index].total,
+                         column->scale);
+        }
+    }
+}
+
+static void write_process_info(FILE *out, const struct scope *scope)
+{
+    if (!scope->exported.count)
+        return;
+
+    struct family family = family_begin(out, "Labels of each process", "pmu_process_info");
+
+    for (size_t i = 0; i < scope->exported.count; i++) {
+        const struct series *series = scope->exported.items[i];
+
+        write_labelled(&family, 1, 1, "pid", number_text(series->pid).text, "comm", series->name,
+                       "cgroup", series->cgroup, "uid", number_text(series->uid).text);
+    }
+}
+
+static void write_cpu_counts(FILE *out, const struct totals *totals)
+{
+    const struct snapshot *latest = totals->latest;
+
+    for (size_t index = 0; index < latest->columns.count; index++) {
+        const struct snapshot_column *column = &latest->columns.items[index];
+
+        if (!column->counted)
+            continue;
+
+        struct family family = family_begin(out, column->help, "pmu_cpu_%s_total",
+                                            index == COLUMN_CPU_TIME ? "seconds" : column->name);
+
+        for (uint32_t id = 0; id < totals->cpus.count; id++) {
+            const struct cpu_totals *cpu = &totals->cpus.items[id];
+            struct number_text name = number_text(id);
+
+            if (!(cpu->columns >> index & 1))
+                continue;
+            write_labelled(&family, cpu->busy[index], column->scale, "cpu", name.text, "state",
+                           "busy");
+            write_labelled(&family, cpu->idle[index], column->scale, "cpu", name.text, "state",
+                           "idle");
+        }
+    }
+}
+
+static void write_cpu_status(FILE *out, const struct totals *totals)
+{
+    const struct snapshot_cpu *first = totals->latest->cpus.items;
+    const struct snapshot_cpu *end = first + totals->latest->cpus.count;
+    struct family family = family_begin(out, "The hardware of each CPU", "pmu_cpu_info");
+
+    for (const struct snapshot_cpu *cpu = first; cpu < end; cpu++)
+        write_labelled(&family, 1, 1, "cpu", number_text(cpu->id).text, "model",
+                       cpu->description.model, "socket", number_text(cpu->description.socket).text,
+                       "core", number_text(cpu->description.core).text, "core_type",
+                       cpu->description.core_type);
+    family = family_begin(out, "Whether the CPU is online and counting", "pmu_cpu_active");
+    for (const struct snapshot_cpu *cpu = first; cpu < end; cpu++)
+        write_labelled(&family, cpu->active, 1, "cpu", number_text(cpu->id).text);
+    family = family_begin(out, "Overflow interrupts taken", "pmu_cpu_overflows_total");
+    for (const struct snapshot_cpu *cpu = first; cpu < end; cpu++)
+        write_labelled(&family, totals->cpus.items[cpu->id].overflows, 1, "cpu",
+                       number_text(cpu->id).text);
+}
+
+static void write_uncore(FILE *out, const struct totals *totals, uint32_t index)
+{
+    const struct snapshot_event *event = &totals->latest->events.items[index];
+    struct family family = family_begin(out, event->spec, "pmu_uncore_%s%s", event->name,
+                                        event->gauge ? "" : "_total");
+
+    for (size_t i = 0; i < totals->uncore.count; i++) {
+        const struct snapshot_uncore *total = &totals->uncore.items[i];
+
+        if (total->event != index)
+            continue;
+
+        CLEANUP(freep)
+        char *labels =
+            labels_format("pmu", total->pmu, "socket", number_text(total->socket).text, NULL);
+
+        family_write_real(&family, labels, total->value);
+    }
+}
+
+static void write_events(FILE *out, const struct totals *totals)
+{
+    const struct snapshot_event *events = totals->latest->events.items;
+    uint32_t count = (uint32_t)totals->latest->events.count;
+
+    if (!count)
+        return;
+    for (uint32_t i = 0; i < count; i++)
+        if (events[i].up && events[i].column == NO_COLUMN)
+            write_uncore(out, totals, i);
+
+    struct family family = family_begin(out, "The events that were asked for", "pmu_event_info");
+
+    for (uint32_t i = 0; i < count; i++)
+        write_labelled(&family, 1, 1, "event", events[i].name, "spec", events[i].spec, "pmu",
+                       events[i].pmu);
+    family = family_begin(out, "Whether the event is being counted", "pmu_event_up");
+    for (uint32_t i = 0; i < count; i++)
+        write_labelled(&family, events[i].up, 1, "event", events[i].name);
+    family = family_begin(out, "Time for which the event's counters were to run",
+                          "pmu_event_enabled_seconds_total");
+    for (uint32_t i = 0; i < count; i++)
+        if (totals->events.items[i].enabled_ns)
+            write_labelled(&family, totals->events.items[i].enabled_ns, SECONDS_PER_NS, "event",
+                           events[i].name);
+    family = family_begin(out, "Time for which the event's counters ran",
+                          "pmu_event_running_seconds_total");
+    for (uint32_t i = 0; i < count; i++)
+        if (totals->events.items[i].enabled_ns)
+            write_labelled(&family, totals->events.items[i].running_ns, SECONDS_PER_NS, "event",
+                           events[i].name);
+}
+
+static void write_agent(FILE *out, const struct totals *totals, uint64_t agent_cpu_ns)
+{
+#define AS_LABEL(id, label) label,
+    static const char *const reasons[] = {LOSS_REASONS(AS_LABEL)};
+    struct family family = family_begin(out, "Times that counts were lost or went unattributed",
+                                        "pmu_agent_lost_total");
+
+    for (size_t reason = 0; reason < LOSS_REASON_COUNT; reason++)
+        write_labelled(&family, totals->lost[reason], 1, "reason", reasons[reason]);
+    family = family_begin(out, "Label sets that were active but past the scope's limit",
+                          "pmu_agent_omitted_series");
+    for (enum scope_kind kind = 0; kind < SCOPE_COUNT; kind++)
+        if (totals->scopes[kind].limits.series)
+            write_labelled(&family, totals->scopes[kind].omitted, 1, "scope", scope_names[kind]);
+    family = family_begin(out, "CPU time of the agent's processes and kernel programs",
+                          "pmu_agent_overhead_seconds_total");
+    family_write(&family, "", totals->kernel_overhead_ns + agent_cpu_ns, SECONDS_PER_NS);
+    family = family_begin(out, "The agent's version", "pmu_agent_build_info");
+    write_labelled(&family, 1, 1, "version", PMU_VERSION);
+}
+
+void metrics_write(FILE *out, struct totals *totals, uint64_t agent_cpu_ns)
+{
+    write_cpu_counts(out, totals);
+    write_cpu_status(out, totals);
+    for (enum scope_kind kind = 0; kind < SCOPE_COUNT; kind++)
+        write_scope(out, totals, kind);
+    write_process_info(out, &totals->scopes[SCOPE_PROCESS]);
+    write_events(out, totals);
+    write_agent(out, totals, agent_cpu_ns);
+}

@@ -1,0 +1,149 @@
+#include "export/scope.h"
+
+#include <math.h>
+
+#define RECENT_NS 30e9 /* the mean age of a count in a window of a minute */
+
+enum {
+    SPARE_DORMANT = 1024
+};
+
+static size_t key_size(const char *name)
+{
+    return offsetof(struct series_key, name) + strlen(name) + 1;
+}
+
+static struct series *series_new(const struct scope *scope, const struct series_key *key)
+{
+    size_t name_size = strlen(key->name) + 1;
+    struct series *series = memory_new(1, sizeof(*series) + name_size);
+
+    series->cells = memory_new(scope->columns, sizeof(*series->cells));
+    series->pid = key->pid;
+    series->tid = key->tid;
+    memcpy(series->name, key->name, name_size);
+    return series;
+}
+
+static void series_free(struct series *series)
+{
+    if (!series)
+        return;
+    free(series->cells);
+    free(series->cgroup);
+    free(series->labels);
+    free(series);
+}
+
+void scope_init(struct scope *scope, const struct scope_limits *limits, size_t columns,
+                bool has_other)
+{
+    *scope = (struct scope){.limits = *limits, .columns = columns};
+    scope->all = series_new(scope, &(struct series_key){0});
+    if (!has_other || !limits->series)
+        return;
+    scope->other = series_new(scope, &(struct series_key){.name = OTHER_NAME});
+    scope->unknown = series_new(scope, &(struct series_key){.name = UNKNOWN_NAME});
+    scope->unknown->exported = true;
+}
+
+void scope_destroy(struct scope *scope)
+{
+    table_destroy(scope->table, series_free);
+    series_free(scope->all);
+    series_free(scope->other);
+    series_free(scope->unknown);
+    free(scope->exported.items);
+    free(scope->waiting.items);
+}
+
+struct series *scope_find(struct scope *scope, const struct series_key *key, struct series *hint)
+{
+    struct series *series;
+
+    if (hint && hint->pid == key->pid && hint->tid == key->tid && !strcmp(hint->name, key->name))
+        return hint;
+    HASH_FIND(hh, scope->table, key, key_size(key->name), series);
+    return series;
+}
+
+struct series *scope_add(struct scope *scope, const struct series_key *key)
+{
+    struct series *series = series_new(scope, key);
+
+    HASH_ADD_KEYPTR(hh, scope->table, &series->pid, key_size(series->name), series);
+    return series;
+}
+
+void scope_decay(const struct scope *scope, struct series *series, uint64_t now_ns)
+{
+    if (series->recent_ns >= now_ns)
+        return;
+
+    double factor = exp(-(double)(now_ns - series->recent_ns) / RECENT_NS);
+
+    for (size_t column = 0; column < scope->columns; column++)
+        series->cells[column].recent *= factor;
+    series->recent_ns = now_ns;
+}
+
+static void wake(struct scope *scope, struct series *series)
+{
+    DL_DELETE(scope->dormant, series);
+    scope->dormant_count--;
+    series->dormant = false;
+}
+
+void scope_count(struct scope *scope, struct series *series, const uint64_t *counts,
+                 uint64_t now_ns)
+{
+    scope_decay(scope, series, now_ns);
+    scope_decay(scope, scope->all, now_ns);
+    for (size_t column = 0; column < scope->columns; column++) {
+        series->cells[column].pending += counts[column];
+        series->cells[column].recent += (double)counts[column];
+        scope->all->cells[column].recent += (double)counts[column];
+    }
+    if (series->dormant)
+        wake(scope, series);
+    if (!series->touched && !series->exported)
+        *snapshot_extend(&scope->waiting, 1) = series;
+    series->touched = true;
+}
+
+static void forget(struct scope *scope, struct series *series)
+{
+    HASH_DEL(scope->table, series);
+    series_free(series);
+}
+
+void scope_release(struct scope *scope, struct series *series)
+{
+    if (series->holders || series->exported || series->touched)
+        return;
+    if (!series->was_exported) {
+        forget(scope, series);
+        return;
+    }
+    series->dormant = true;
+    DL_APPEND(scope->dormant, series);
+    if (++scope->dormant_count > 4 * scope->limits.series + SPARE_DORMANT) {
+        struct series *oldest = scope->dormant;
+
+        wake(scope, oldest);
+        forget(scope, oldest);
+    }
+}
+
+void scope_move_hold(struct scope *scope, struct series *from, struct series *to, uint64_t now_ns)
+{
+    if (from == to)
+        return;
+    if (to)
+        to->holders++;
+    if (from) {
+        from->holders--;
+        from->held_ns = now_ns;
+        scope_release(scope, from);
+    }
+}

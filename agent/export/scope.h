@@ -1,0 +1,83 @@
+/* The series of one scope, exported or not. */
+#pragma once
+
+#include "account/snapshot.h"
+#include "base/table.h"
+
+/* Wide enough for any machine's cycles over any uptime. */
+typedef unsigned __int128 total_t __attribute__((aligned(8)));
+
+struct series_key {
+    uint32_t pid, tid;
+    char name[CGROUP_NAME_SIZE]; /* only as much of it as is used counts */
+};
+
+struct series_cell {
+    total_t total, pending;
+    double recent; /* decays over about a minute */
+};
+
+struct series {
+    struct series_cell *cells;
+    uint32_t holders; /* live threads that last ran under it */
+    bool exported, was_exported;
+    bool shown;   /* a scrape has had its present total */
+    bool touched; /* it has pending counts */
+    bool dormant;
+    uint64_t started_ns; /* of the process or thread; 0 in the other scopes */
+    uint64_t active_ns;  /* it is known to have existed until then */
+    uint64_t held_ns;    /* when a thread last let go of it */
+    uint64_t recent_ns;
+    double score;
+    uint64_t described_ns; /* the age of cgroup and uid, for pmu_process_info */
+    char *cgroup;
+    uint32_t uid;
+    char *labels; /* rendered by the first scrape that needs them */
+    struct series *prev, *next;
+    UT_hash_handle hh;
+    uint32_t pid, tid;
+    char name[];
+};
+
+struct scope_limits {
+    uint64_t series, min_age_ns, retain_ns;
+};
+
+struct series_list {
+    struct series **items;
+    size_t count, capacity;
+};
+
+struct scope {
+    struct scope_limits limits;
+    size_t columns;
+    struct series *table;
+    struct series_list exported;
+    struct series_list waiting; /* touched, and not exported */
+    size_t young_count;         /* how many of them the last admission left waiting */
+    struct series *dormant;     /* gone, kept for their totals; oldest first */
+    size_t dormant_count;
+    struct series *all;             /* only its recent counts are used */
+    struct series *other, *unknown; /* NULL in the scopes that have none */
+    uint64_t omitted;               /* active but left out, as of the last scrape */
+};
+
+void scope_init(struct scope *scope, const struct scope_limits *limits, size_t columns,
+                bool has_other);
+void scope_destroy(struct scope *scope);
+
+/* `hint` may be the one. A new series must be given counts at once. */
+struct series *scope_find(struct scope *scope, const struct series_key *key, struct series *hint);
+struct series *scope_add(struct scope *scope, const struct series_key *key);
+void scope_count(struct scope *scope, struct series *series, const uint64_t *counts,
+                 uint64_t now_ns);
+
+/* Moves a live thread's hold from one series to another; either may be NULL. */
+void scope_move_hold(struct scope *scope, struct series *from, struct series *to, uint64_t now_ns);
+
+/* Brings `recent` up to date. */
+void scope_decay(const struct scope *scope, struct series *series, uint64_t now_ns);
+
+/* Lets go of a series if nothing needs it any more. One that has a total is kept for a while, so
+ * that its labels continue it if they return. */
+void scope_release(struct scope *scope, struct series *series);

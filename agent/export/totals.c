@@ -1,0 +1,248 @@
+#include "export/totals.h"
+
+#include <fnmatch.h>
+#include <sys/param.h>
+
+#include "export/admission.h"
+
+enum {
+    THREADS_OF_SERIES = 200
+};
+
+#define AT(field) offsetof(struct export_settings, field)
+const struct option_spec export_options[] = {
+    {"max-processes", 0, "N", option_count, AT(max_series[SCOPE_PROCESS]), "200",
+     "Most processes to export; 0 turns a scope off"},
+    {"max-comms", 0, "N", option_count, AT(max_series[SCOPE_COMM]), "200",
+     "Most process names to export"},
+    {"max-cgroups", 0, "N", option_count, AT(max_series[SCOPE_CGROUP]), "500",
+     "Most cgroups to export"},
+    {"max-threads", 0, "N", option_count, AT(max_series[SCOPE_THREAD]), "0",
+     "Most threads to export"},
+    {"threads-of", 0, "GLOB", option_append, AT(threads_of), NULL,
+     "Export the threads of these processes only, 200 unless told; repeatable"},
+    {"min-age", 0, "TIME", option_duration, AT(min_age_ns), "10s",
+     "Younger processes and threads get no series"},
+    {"retain", 0, "TIME", option_duration, AT(retain_ns), "5m",
+     "How long the series of something gone stays"},
+    {0},
+};
+
+/* A live thread keeps the series that it last ran under from being gone. */
+struct holder {
+    uint64_t thread;
+    uint64_t opened_ns;
+    struct series *held[SCOPE_COUNT];
+    UT_hash_handle hh;
+};
+
+void totals_init(struct totals *totals, const struct export_settings *settings, size_t columns)
+{
+    *totals = (struct totals){.settings = settings};
+    for (enum scope_kind kind = 0; kind < SCOPE_COUNT; kind++) {
+        struct scope_limits limits = {settings->max_series[kind], settings->min_age_ns,
+                                      settings->retain_ns};
+
+        if (kind == SCOPE_THREAD && !limits.series && settings->threads_of.count)
+            limits.series = THREADS_OF_SERIES;
+        scope_init(&totals->scopes[kind], &limits, columns,
+                   kind == SCOPE_COMM || kind == SCOPE_CGROUP);
+    }
+}
+
+void totals_destroy(struct totals *totals)
+{
+    for (enum scope_kind kind = 0; kind < SCOPE_COUNT; kind++)
+        scope_destroy(&totals->scopes[kind]);
+    table_destroy(totals->holders, free);
+    free(totals->cpus.items);
+    free(totals->events.items);
+    free(totals->uncore.items);
+}
+
+static bool wants_threads_of(const struct option_strings *patterns, const char *name)
+{
+    for (size_t i = 0; i < patterns->count; i++)
+        if (fnmatch(patterns->items[i], name, 0) == 0)
+            return true;
+    return patterns->count == 0;
+}
+
+/* False if the row has no place in the scope. */
+static bool make_key(const struct totals *totals, enum scope_kind kind,
+                     const struct snapshot_row *row, struct series_key *key)
+{
+    key->pid = key->tid = 0;
+    switch (kind) {
+    case SCOPE_PROCESS:
+        key->pid = row->pid;
+        memcpy(key->name, row->process_name, TASK_NAME_SIZE);
+        return row->pid;
+    case SCOPE_THREAD:
+        key->pid = row->pid;
+        key->tid = row->tid;
+        memcpy(key->name, row->thread_name, TASK_NAME_SIZE);
+        return row->tid && wants_threads_of(&totals->settings->threads_of, row->process_name);
+    case SCOPE_COMM:
+        snapshot_row_comm(row, key->name);
+        return true;
+    default:
+        memccpy(key->name, snapshot_cgroup(totals->latest, row), '\0', sizeof(key->name));
+        return true;
+    }
+}
+
+static void describe_process(const struct snapshot *snapshot, struct series *series,
+                             const struct snapshot_row *row)
+{
+    const char *cgroup = snapshot_cgroup(snapshot, row);
+
+    if (series->cgroup && row->opened_ns < series->described_ns)
+        return;
+    series->described_ns = row->opened_ns;
+    series->uid = row->uid;
+    if (!series->cgroup || strcmp(series->cgroup, cgroup) != 0) {
+        free(series->cgroup);
+        series->cgroup = memory_copy_string(cgroup);
+    }
+}
+
+/* Returns the series that took the counts, if it is one that a thread can hold. */
+static struct series *count_in_scope(struct totals *totals, enum scope_kind kind,
+                                     const struct snapshot_row *row, const uint64_t *counts,
+                                     struct series *hint)
+{
+    struct scope *scope = &totals->scopes[kind];
+    uint64_t active_ns = row->opened_ns + counts[COLUMN_CPU_TIME];
+    uint64_t started_ns = kind == SCOPE_THREAD ? row->thread_started_ns : row->process_started_ns;
+    bool exited = row->flags & (kind == SCOPE_THREAD ? ROW_THREAD_EXITED : ROW_PROCESS_EXITED);
+    struct series_key key;
+
+    if (!scope->limits.series || !make_key(totals, kind, row, &key))
+        return NULL;
+    if (scope->unknown && strcmp(key.name, UNKNOWN_NAME) == 0) {
+        scope_count(scope, scope->unknown, counts, totals->latest->time_ns);
+        return NULL;
+    }
+
+    struct series *series = scope_find(scope, &key, hint);
+
+    /* Most processes die young; they are not worth a series that would only be dropped. */
+    if (!series && key.pid && exited &&
+        totals->latest->time_ns - started_ns < scope->limits.min_age_ns)
+        return NULL;
+    if (!series)
+        series = scope_add(scope, &key);
+    if (key.pid)
+        series->started_ns = MAX(series->started_ns, started_ns);
+    if (kind == SCOPE_PROCESS)
+        describe_process(totals->latest, series, row);
+    series->active_ns = MAX(series->active_ns, active_ns);
+    scope_count(scope, series, counts, totals->latest->time_ns);
+    return series;
+}
+
+static void count_task(struct totals *totals, const struct snapshot_row *row,
+                       const uint64_t *counts)
+{
+    struct holder *holder;
+
+    HASH_FIND(hh, totals->holders, &row->thread, sizeof(row->thread), holder);
+    if (!holder && !(row->flags & (ROW_THREAD_EXITED | ROW_UNKNOWN))) {
+        holder = memory_new(1, sizeof(*holder));
+        holder->thread = row->thread;
+        HASH_ADD(hh, totals->holders, thread, sizeof(holder->thread), holder);
+    }
+
+    bool newest = holder && row->opened_ns >= holder->opened_ns;
+
+    for (enum scope_kind kind = 0; kind < SCOPE_COUNT; kind++) {
+        struct series *held = holder ? holder->held[kind] : NULL;
+        struct series *series = count_in_scope(totals, kind, row, counts, held);
+
+        if (!newest)
+            continue;
+        holder->held[kind] = row->flags & ROW_THREAD_EXITED ? NULL : series;
+        holder->opened_ns = row->opened_ns;
+        scope_move_hold(&totals->scopes[kind], held, holder->held[kind], totals->latest->time_ns);
+    }
+}
+
+static void drop_holder(struct totals *totals, uint64_t thread)
+{
+    struct holder *holder;
+
+    HASH_FIND(hh, totals->holders, &thread, sizeof(thread), holder);
+    if (!holder)
+        return;
+    for (enum scope_kind kind = 0; kind < SCOPE_COUNT; kind++)
+        scope_move_hold(&totals->scopes[kind], holder->held[kind], NULL, totals->latest->time_ns);
+    HASH_DEL(totals->holders, holder);
+    free(holder);
+}
+
+static void add_uncore(struct totals *totals, const struct snapshot_uncore *reading)
+{
+    for (size_t i = 0; i < totals->uncore.count; i++) {
+        struct snapshot_uncore *total = &totals->uncore.items[i];
+
+        if (total->event == reading->event && total->socket == reading->socket &&
+            strcmp(total->pmu, reading->pmu) == 0) {
+            bool gauge = totals->latest->events.items[reading->event].gauge;
+
+            total->value = reading->value + (gauge ? 0 : total->value);
+            return;
+        }
+    }
+    *snapshot_extend(&totals->uncore, 1) = *reading;
+}
+
+static void add_status(struct totals *totals, const struct snapshot *snapshot)
+{
+    for (size_t i = 0; i < snapshot->cpus.count; i++) {
+        const struct snapshot_cpu *cpu = &snapshot->cpus.items[i];
+
+        while (totals->cpus.count <= cpu->id)
+            *snapshot_extend(&totals->cpus, 1) = (struct cpu_totals){0};
+        totals->cpus.items[cpu->id].columns |= cpu->columns;
+        totals->cpus.items[cpu->id].overflows += cpu->overflows;
+    }
+    for (size_t i = 0; i < snapshot->events.count; i++) {
+        if (totals->events.count == i)
+            *snapshot_extend(&totals->events, 1) = (struct event_totals){0};
+        totals->events.items[i].enabled_ns += snapshot->events.items[i].enabled_ns;
+        totals->events.items[i].running_ns += snapshot->events.items[i].running_ns;
+    }
+    for (size_t i = 0; i < snapshot->uncore.count; i++)
+        add_uncore(totals, &snapshot->uncore.items[i]);
+    for (size_t reason = 0; reason < LOSS_REASON_COUNT; reason++)
+        totals->lost[reason] += snapshot->lost[reason];
+    totals->kernel_overhead_ns += snapshot->overhead_ns;
+}
+
+void totals_add(struct totals *totals, const struct snapshot *snapshot)
+{
+    totals->latest = snapshot;
+    add_status(totals, snapshot);
+    for (size_t i = 0; i < snapshot->rows.count; i++) {
+        const struct snapshot_row *row = &snapshot->rows.items[i];
+        const uint64_t *counts = snapshot_counts(snapshot, i);
+        struct cpu_totals *cpu = &totals->cpus.items[row->cpu];
+        total_t *sums = row->flags & ROW_IDLE ? cpu->idle : cpu->busy;
+
+        for (size_t column = 0; column < snapshot->columns.count; column++)
+            sums[column] += counts[column];
+        if (!(row->flags & ROW_IDLE))
+            count_task(totals, row, counts);
+    }
+    for (size_t i = 0; i < snapshot->departed.count; i++)
+        drop_holder(totals, snapshot->departed.items[i]);
+    for (enum scope_kind kind = 0; kind < SCOPE_COUNT; kind++)
+        admission_settle(&totals->scopes[kind], snapshot->time_ns);
+}
+
+void totals_publish(struct totals *totals)
+{
+    for (enum scope_kind kind = 0; kind < SCOPE_COUNT; kind++)
+        admission_publish(&totals->scopes[kind], totals->latest->time_ns);
+}
