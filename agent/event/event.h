@@ -14,15 +14,16 @@ enum {
     EVENT_NAME_SIZE = 96,
     EVENT_SPEC_SIZE = 256,
     EVENT_PMU_SIZE = 64,
+    EVENT_LIST_LIMIT = 256, /* as written, with presets and wildcards expanded */
 };
 
 enum event_kind {
-    EVENT_HARDWARE,   /* takes a counter of a core PMU */
-    EVENT_SOFTWARE,   /* counted by the kernel */
-    EVENT_CLOCK,      /* cpu-clock and task-clock, in nanoseconds */
-    EVENT_TRACEPOINT, /* refuses overflow programs */
+    EVENT_HARDWARE,     /* takes a counter of a core PMU */
+    EVENT_SOFTWARE,     /* counted by the kernel */
+    EVENT_CLOCK,        /* cpu-clock and task-clock, in nanoseconds */
+    EVENT_TRACEPOINT,   /* refuses overflow programs */
     EVENT_FREE_RUNNING, /* per CPU, but with no counter to share and no interrupt: msr/tsc/ */
-    EVENT_UNCORE,     /* belongs to no task */
+    EVENT_UNCORE,       /* belongs to no task */
 };
 
 /* An event as one PMU spells it. */
@@ -40,10 +41,12 @@ struct event {
     bool optional; /* from a preset: left out, not an error, where it cannot be counted */
     bool gauge;    /* sysfs .snapshot */
     bool exclude_user, exclude_kernel, exclude_hv;
+    bool exclude_host, exclude_guest, exclude_idle;
     uint8_t precise_ip;
-    double scale;     /* from a count to the base unit; 1 for plain counts */
-    uint32_t group;   /* events with one number are scheduled together; they are adjacent */
-    bool group_fixed; /* the user wrote the braces, so the group may not be split */
+    double scale;      /* from a count to the base unit; 1 for plain counts */
+    uint32_t group;    /* events with one number are scheduled together; they are adjacent */
+    bool group_fixed;  /* the user wrote the braces, so the group may not be split */
+    uint32_t position; /* in the list as typed, which grouping may have changed */
     struct event_encoding *encodings; /* one per PMU; none if this machine lacks the event */
     size_t encoding_count;
     char lacking[256]; /* why there is no encoding */

@@ -4,7 +4,10 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-enum { RATIO_NAME_SIZE = 48, RATIO_LIMIT = 32 };
+enum {
+    RATIO_NAME_SIZE = 48,
+    RATIO_LIMIT = 32
+};
 
 /* factor * counts[numerator] / counts[denominator], with counts in their base units. */
 struct ratio {

@@ -1,0 +1,30 @@
+/* Small string operations that the parsers share. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#define TEXT_SPACES " \t\r\n"
+#define TEXT_DIGITS "0123456789"
+#define TEXT_WORD_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_-" TEXT_DIGITS
+
+/* Appends as much as fits. */
+void text_append(char *text, size_t size, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* Cuts the white space off both ends, in place. */
+char *text_trim(char *text);
+
+/* Whether `text` is not empty and has no other characters. */
+bool text_consists_of(const char *text, const char *characters);
+
+bool text_ends_with(const char *text, const char *suffix);
+
+/* Whether `word` is one of `choices`, written "a|b|c", in any letter case. */
+bool text_is_one_of(const char *word, const char *choices);
+
+/* The length of the longest choice that `text` starts with, up to a '-' or its end; else 0. */
+size_t text_match_prefix(const char *text, const char *choices);
+
+/* Like strcspn, but passes over anything in single or double quotes. */
+size_t text_span_unquoted(const char *text, const char *stops);
