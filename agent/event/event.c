@@ -1,11 +1,39 @@
 #include "event/event.h"
 
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
 const struct event_encoding *event_encoding_on(const struct event *event, uint32_t cpu)
 {
     for (size_t i = 0; cpu < CPU_LIMIT && i < event->encoding_count; i++)
         if (cpu_list_has(&event->encodings[i].cpus, cpu))
             return &event->encodings[i];
     return NULL;
+}
+
+const struct event_encoding *event_encoding_for(const struct event *event, const char *pmu)
+{
+    for (size_t i = 0; i < event->encoding_count; i++)
+        if (strcmp(event->encodings[i].pmu, pmu) == 0)
+            return &event->encodings[i];
+    return NULL;
+}
+
+int event_add_encoding(struct event *event, const struct event_encoding *encoding,
+                       struct error *error)
+{
+    if (event_encoding_for(event, encoding->pmu))
+        return 0;
+
+    struct event_encoding *all =
+        reallocarray(event->encodings, event->encoding_count + 1, sizeof(*all));
+
+    if (!all)
+        return error_set(error, ENOMEM, "out of memory");
+    all[event->encoding_count++] = *encoding;
+    event->encodings = all;
+    return 0;
 }
 
 void event_fill_attr(const struct event *event, const struct event_encoding *encoding,

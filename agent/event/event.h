@@ -66,6 +66,13 @@ void event_list_destroy(struct event_list *list);
 /* NULL if the event does not open on that CPU. */
 const struct event_encoding *event_encoding_on(const struct event *event, uint32_t cpu);
 
+/* NULL if the event has none for that PMU. */
+const struct event_encoding *event_encoding_for(const struct event *event, const char *pmu);
+
+/* Keeps a copy, unless the event has an encoding for that PMU already. */
+int event_add_encoding(struct event *event, const struct event_encoding *encoding,
+                       struct error *error);
+
 /* Zeroes `attr`, then sets what identifies the event. */
 void event_fill_attr(const struct event *event, const struct event_encoding *encoding,
                      struct perf_event_attr *attr);

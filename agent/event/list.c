@@ -4,7 +4,6 @@
 
 #include "base/cleanup.h"
 #include "event/group.h"
-#include "event/name.h"
 #include "event/resolve.h"
 
 static void event_destroy(struct event *event)
@@ -14,21 +13,10 @@ static void event_destroy(struct event *event)
 
 static bool same_modifiers(const struct event *a, const struct event *b)
 {
-    static const struct event_encoding blank;
-    struct perf_event_attr left, right;
-
-    event_fill_attr(a, &blank, &left);
-    event_fill_attr(b, &blank, &right);
-    return memcmp(&left, &right, sizeof(left)) ==
-           0; // NOLINT(bugprone-suspicious-memory-comparison)
-}
-
-static const struct event_encoding *encoding_for(const struct event *event, const char *pmu)
-{
-    for (size_t i = 0; i < event->encoding_count; i++)
-        if (strcmp(event->encodings[i].pmu, pmu) == 0)
-            return &event->encodings[i];
-    return NULL;
+    return a->exclude_user == b->exclude_user && a->exclude_kernel == b->exclude_kernel &&
+           a->exclude_hv == b->exclude_hv && a->exclude_host == b->exclude_host &&
+           a->exclude_guest == b->exclude_guest && a->exclude_idle == b->exclude_idle &&
+           a->precise_ip == b->precise_ip;
 }
 
 /* Whether `later` repeats `earlier`, or spells it for another kind of core. */
@@ -37,7 +25,8 @@ static bool is_same_event(const struct event *earlier, const struct event *later
     if (earlier->kind != later->kind || !same_modifiers(earlier, later))
         return false;
     for (size_t i = 0; i < later->encoding_count; i++) {
-        const struct event_encoding *a = &later->encodings[i], *b = encoding_for(earlier, a->pmu);
+        const struct event_encoding *a = &later->encodings[i],
+                                    *b = event_encoding_for(earlier, a->pmu);
 
         if (b ? a->type != b->type || a->config != b->config || a->config1 != b->config1 ||
                     a->config2 != b->config2
@@ -45,21 +34,6 @@ static bool is_same_event(const struct event *earlier, const struct event *later
             return false;
     }
     return true;
-}
-
-static int take_new_encodings(struct event *earlier, const struct event *later, struct error *error)
-{
-    for (size_t i = 0; i < later->encoding_count; i++) {
-        if (encoding_for(earlier, later->encodings[i].pmu))
-            continue;
-
-        struct event_encoding *added = pmu_add_encoding(&(struct pmu){0}, earlier);
-
-        if (!added)
-            return error_set(error, ENOMEM, "out of memory");
-        *added = later->encodings[i];
-    }
-    return 0;
 }
 
 /* Two events have one name. A list for a mixed fleet may do that if only one of them exists here.
@@ -76,8 +50,9 @@ static int merge(struct event *earlier, struct event *later, struct error *error
             return error_set(error, EEXIST,
                              "'%s' and '%s' are both named '%s'; give one a name= term",
                              earlier->spec, later->spec, later->name);
-        if (take_new_encodings(earlier, later, error) < 0)
-            return -ENOMEM;
+        for (size_t i = 0; i < later->encoding_count; i++)
+            if (event_add_encoding(earlier, &later->encodings[i], error) < 0)
+                return -ENOMEM;
         if (later->group_fixed && !earlier->group_fixed) {
             earlier->group = later->group;
             earlier->position = later->position;
@@ -100,15 +75,14 @@ static int add(struct event_list *list, const struct spec_list *specs, uint32_t 
         .position = position,
     };
 
-    if (name_is_built_in(spec->text) && !spec->inherited_modifiers[0])
-        return 0;
-
     int result = event_resolve(&event, spec, pmus, error);
 
     if (result < 0) {
         error_prefix(error, "event '%s'", spec->text);
         return result;
     }
+    if (result == EVENT_IS_BUILT_IN)
+        return 0;
     for (size_t i = 0; i < list->count; i++)
         if (strcmp(list->items[i].name, event.name) == 0)
             return merge(&list->items[i], &event, error);

@@ -3,18 +3,28 @@
 #include <errno.h>
 #include <string.h>
 
+#include "event/text.h"
+
 enum {
     MOST_PRECISE = 3
 };
 
-bool modifiers_are_valid(const char *text)
+void modifiers_detach(char *name, const char *letters, char modifiers[EVENT_SPEC_SIZE])
 {
-    return !text[strspn(text, MODIFIER_LETTERS ":")];
+    for (char *colon; (colon = strrchr(name, ':'));) {
+        const char *tail = text_trim(colon + 1);
+
+        if (tail[strspn(tail, letters)])
+            return;
+        text_append(modifiers, EVENT_SPEC_SIZE, "%s", tail);
+        *colon = '\0';
+        text_trim(name);
+    }
 }
 
 int modifiers_apply(struct event *event, const char *letters, struct error *error)
 {
-    if (!modifiers_are_valid(letters))
+    if (letters[strspn(letters, MODIFIER_LETTERS ":" TEXT_SPACES)])
         return error_set(error, EINVAL,
                          "unknown modifier in '%s'; use u (user), k (kernel), h (hypervisor), "
                          "G (guest), H (host), I (not idle), p (precise) or W (weak group)",

@@ -5,7 +5,7 @@
 
 #define MODIFIER_LETTERS "ukhGHIpPSWbDe"
 
-/* Whether `text` is empty, or nothing but modifier letters and colons. */
-bool modifiers_are_valid(const char *text);
+/* Moves each trailing ":LETTERS" made of `letters` from `name` to `modifiers`. */
+void modifiers_detach(char *name, const char *letters, char modifiers[EVENT_SPEC_SIZE]);
 
 int modifiers_apply(struct event *event, const char *letters, struct error *error);

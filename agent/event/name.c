@@ -116,7 +116,8 @@ int name_assign(struct event *event, const struct name_source *source, struct er
 
     to_snake_case(name, source->text);
     if (!name[0])
-        return error_set(error, EINVAL, "a name needs a letter or a digit");
+        return error_set(error, EINVAL,
+                         "the term 'name' needs a letter or a digit, as in name=l3_miss");
     if (!source->chosen) {
         join_rejected_words(name);
         append_modifiers(name, event);
@@ -131,7 +132,7 @@ int name_assign(struct event *event, const struct name_source *source, struct er
     if (result < 0)
         text_append(error->text, sizeof(error->text), "; choose another with a name= term");
     else
-        text_append(event->name, sizeof(event->name), "%s", name);
+        text_copy(event->name, sizeof(event->name), name);
     return result;
 }
 

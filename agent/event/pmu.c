@@ -1,5 +1,6 @@
 #include "event/pmu.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fnmatch.h>
 #include <string.h>
@@ -10,6 +11,8 @@
 
 #define UNCORE_PREFIX "uncore_"
 
+DEFINE_CLEANUP(DIR *, closedir)
+
 static int compare_naturally(const void *left, const void *right)
 {
     return strverscmp(*(char *const *)left, *(char *const *)right);
@@ -19,8 +22,9 @@ size_t directory_glob(const char *directory, const char *pattern, glob_t *paths)
 {
     char escaped[2 * PATH_MAX] = "";
 
-    for (const char *at = directory; *at; at++)
-        text_append(escaped, sizeof(escaped), "%s%c", strchr("*?[\\", *at) ? "\\" : "", *at);
+    for (size_t length = 0; *directory && length < PATH_MAX; escaped[length++] = *directory++)
+        if (strchr("*?[\\", *directory))
+            escaped[length++] = '\\';
     text_append(escaped, sizeof(escaped), "/%s", pattern);
     *paths = (glob_t){0};
     if (glob(escaped, GLOB_NOSORT, NULL, paths) != 0)
@@ -62,7 +66,7 @@ static int load_pmu(struct pmu *pmu, const char *type_path, struct error *error)
     pmu->path = strndup(type_path, (size_t)(strrchr(type_path, '/') - type_path));
     if (!pmu->path)
         return error_set(error, ENOMEM, "out of memory");
-    text_append(pmu->name, sizeof(pmu->name), "%s", basename(pmu->path));
+    text_copy(pmu->name, sizeof(pmu->name), basename(pmu->path));
     memset(&pmu->cpus, 0xff, sizeof(pmu->cpus));
 
     pmu->role = role_by_name(pmu->name);
@@ -104,6 +108,14 @@ void pmu_set_destroy(struct pmu_set *set)
     *set = (struct pmu_set){0};
 }
 
+const struct pmu *pmu_set_find(const struct pmu_set *set, const char *name)
+{
+    for (size_t i = 0; i < set->count; i++)
+        if (strcmp(set->items[i].name, name) == 0)
+            return &set->items[i];
+    return NULL;
+}
+
 static bool name_matches(const char *name, const char *pattern)
 {
     size_t length = strlen(pattern);
@@ -121,18 +133,18 @@ bool pmu_matches(const struct pmu *pmu, const char *pattern)
             name_matches(pmu->name + strlen(UNCORE_PREFIX), pattern));
 }
 
-struct event_encoding *pmu_add_encoding(const struct pmu *pmu, struct event *event)
+bool pmu_find_file(const struct pmu *pmu, const char *directory, const char *name,
+                   char path[PATH_MAX])
 {
-    struct event_encoding *all =
-        reallocarray(event->encodings, event->encoding_count + 1, sizeof(*all));
+    snprintf(path, PATH_MAX, "%s/%s", pmu->path, directory);
 
-    if (!all)
-        return NULL;
-    event->encodings = all;
+    CLEANUP(closedirp) DIR *files = opendir(path);
 
-    struct event_encoding *added = &all[event->encoding_count++];
-
-    *added = (struct event_encoding){.type = pmu->type, .cpus = pmu->cpus};
-    memcpy(added->pmu, pmu->name, sizeof(added->pmu));
-    return added;
+    for (struct dirent *file; files && (file = readdir(files));) {
+        if (file->d_name[0] != '.' && strcasecmp(file->d_name, name) == 0) {
+            text_append(path, PATH_MAX, "/%s", file->d_name);
+            return true;
+        }
+    }
+    return false;
 }

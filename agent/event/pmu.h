@@ -34,6 +34,9 @@ struct pmu_set {
 int pmu_set_load(struct pmu_set *set, const char *sysfs, struct error *error);
 void pmu_set_destroy(struct pmu_set *set);
 
+/* NULL if sysfs has none of that exact name. */
+const struct pmu *pmu_set_find(const struct pmu_set *set, const char *name);
+
 /* Whether a name or wildcard means this PMU. As in perf, "uncore_" and the number of the box may
  * be left out. */
 bool pmu_matches(const struct pmu *pmu, const char *pattern);
@@ -41,5 +44,6 @@ bool pmu_matches(const struct pmu *pmu, const char *pattern);
 /* Lists the paths that match `pattern` under `directory`, for globfree. Returns how many. */
 size_t directory_glob(const char *directory, const char *pattern, glob_t *paths);
 
-/* Gives `event` one more encoding, with the PMU's name, type and CPUs. NULL without memory. */
-struct event_encoding *pmu_add_encoding(const struct pmu *pmu, struct event *event);
+/* Finds a file in the PMU's "format" or "events" directory, in any letter case. */
+bool pmu_find_file(const struct pmu *pmu, const char *directory, const char *name,
+                   char path[PATH_MAX]);

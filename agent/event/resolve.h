@@ -4,6 +4,11 @@
 #include "event/pmu.h"
 #include "event/spec.h"
 
-/* `event` starts zeroed. The caller frees its encodings, also after a failure. */
+enum {
+    EVENT_IS_BUILT_IN = 1
+};
+
+/* Returns 0, EVENT_IS_BUILT_IN or a negative errno. Whichever it is, the caller frees the event's
+ * encodings. */
 int event_resolve(struct event *event, const struct event_spec *spec, const struct pmu_set *pmus,
                   struct error *error);

@@ -4,8 +4,10 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "event/modifier.h"
 #include "event/preset.h"
 #include "event/text.h"
+#include "event/tracepoint.h"
 
 #define SEPARATORS "," TEXT_SPACES
 
@@ -29,7 +31,7 @@ static int add_event(struct spec_list *list, const char *text, struct error *err
     struct event_spec *spec = &list->items[list->count];
 
     *spec = (struct event_spec){.group = (uint32_t)list->count++};
-    text_append(spec->text, sizeof(spec->text), "%s", text);
+    text_copy(spec->text, sizeof(spec->text), text);
     return 0;
 }
 
@@ -59,6 +61,35 @@ static int add_preset(struct spec_list *list, char *text, struct error *error)
     return result < 0 || !text ? result : inherit(list, first, text_trim(text), error);
 }
 
+struct expansion {
+    struct spec_list *list;
+    struct error *error;
+    int result;
+};
+
+static void add_match(const struct event_entry *entry, void *context)
+{
+    struct expansion *expansion = context;
+
+    expansion->result =
+        expansion->result ?: add_event(expansion->list, entry->name, expansion->error);
+}
+
+/* A wildcard that matches no tracepoint stays as it is, and is judged like any other name. */
+static int add_wildcard(struct spec_list *list, const char *text, struct error *error)
+{
+    char pattern[EVENT_SPEC_SIZE], modifiers[EVENT_SPEC_SIZE] = "";
+    struct expansion expansion = {list, error, 0};
+    size_t first = list->count;
+
+    text_copy(pattern, sizeof(pattern), text);
+    modifiers_detach(pattern, MODIFIER_LETTERS, modifiers);
+    tracepoint_visit(list->sysfs, pattern, add_match, &expansion);
+    if (list->count == first)
+        return add_event(list, text, error);
+    return expansion.result ?: inherit(list, first, modifiers, error);
+}
+
 /* Copies the item at `*at` and moves past it. */
 static int take_item(const char **at, char item[EVENT_SPEC_SIZE], struct error *error)
 {
@@ -79,6 +110,8 @@ static int add_item(struct spec_list *list, char *item, struct error *error)
 {
     if (item[0] == '@')
         return add_preset(list, item, error);
+    if (strpbrk(item, "*?["))
+        return add_wildcard(list, item, error);
     return item[0] ? add_event(list, item, error) : 0;
 }
 
@@ -122,7 +155,6 @@ int spec_list_add(struct spec_list *list, const char *text, struct error *error)
             return result;
         if (*at == '}')
             return error_set(error, EINVAL, "the '}' in '%.80s' closes no group", text);
-        /* perf lets a group have a name, but "cycles{...}" is more likely a lost comma. */
         if (*at == '{' && item[0])
             return error_set(error, EINVAL, "expected ',' between '%s' and '{'", item);
         result = *at == '{' ? add_group(list, &at, error) : add_item(list, item, error);

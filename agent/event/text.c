@@ -4,6 +4,11 @@
 #include <stdio.h>
 #include <string.h>
 
+void text_copy(char *text, size_t size, const char *source)
+{
+    *(char *)mempcpy(text, source, strnlen(source, size - 1)) = '\0';
+}
+
 void text_append(char *text, size_t size, const char *format, ...)
 {
     size_t used = strlen(text);

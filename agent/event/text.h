@@ -8,7 +8,8 @@
 #define TEXT_DIGITS "0123456789"
 #define TEXT_WORD_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_-" TEXT_DIGITS
 
-/* Appends as much as fits. */
+/* Both keep as much as fits. */
+void text_copy(char *text, size_t size, const char *source);
 void text_append(char *text, size_t size, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
