@@ -27,9 +27,10 @@ static __always_inline void switch_tasks(struct cpu_record *cpu, struct task_rec
     stint_end(cpu, record, prev);
     splits_settle(cpu, prev);
     record->switches++;
-    if (prev->__state & TASK_DEAD)
-        record->flags |=
-            RECORD_THREAD_EXITED | (prev->signal->live.counter ? 0 : RECORD_PROCESS_EXITED);
+    if (prev->__state & TASK_DEAD) {
+        record->exited_ns = bpf_ktime_get_ns();
+        record->flags |= prev->signal->live.counter ? 0 : RECORD_PROCESS_EXITED;
+    }
     stint_begin(cpu, next);
 }
 
@@ -125,13 +126,13 @@ static __always_inline int flush_cpu(const struct flush_request *request, bool w
     if (!online || !cpu->active)
         cpu->task = 0;
 
-    struct task_record *record = stint_record(cpu, task);
+    struct task_record *record = online ? stint_record(cpu, task) : NULL;
 
     if (record) {
         /* An event that stays in overflow accounting keeps its remainder for its next overflow. */
         __u32 deferred = request->counted & ~request->exact & ~cpu->exact;
 
-        charge_events(cpu, record, online ? cpu->counted & ~deferred : 0);
+        charge_events(cpu, record, cpu->counted & ~deferred);
         unnamed = stint_end(cpu, record, task);
         splits_settle(cpu, task);
     }

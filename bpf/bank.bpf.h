@@ -33,14 +33,14 @@ static __always_inline __u32 bank_open_record(struct cpu_record *cpu, struct tas
         cpu->open.unrecorded_stints++;
         return fixed_record_index(cpu->owner, FIXED_UNKNOWN);
     }
-    /* A newborn may have waited on another CPU before it was moved here. */
-    if (task_never_ran(task))
-        cpu->last_wait_ns = 0;
     task_describe(task, record);
     record->owner = cpu->owner;
     record->opened_ns = bpf_ktime_get_ns();
-    record->first_wait_ns = cpu->last_wait_ns;
-    record->last_wait_ns = cpu->last_wait_ns;
+    record->first = record->last = cpu->last;
+    record->uid = task->real_cred->uid.val;
+    /* A newborn may have waited on another CPU before it was moved here. */
+    if (task_has_had_cpu(task, 0))
+        record->first.of[LIFE_WAIT_NS] = 0;
     record->previous = cpu->open.newest;
     cpu->open.newest = index;
     return index;

@@ -55,28 +55,63 @@ static __always_inline void charge_built_in(struct cpu_record *cpu, struct task_
                                             struct task_struct *task)
 {
     if (!task->pid) {
-        record->cpu_ns += bpf_ktime_get_ns() - cpu->last_cpu_ns;
+        record->counted.of[LIFE_CPU_NS] += bpf_ktime_get_ns() - cpu->last.of[LIFE_CPU_NS];
         return;
     }
 
-    __u64 wait_ns = task_wait_ns(task);
+    struct life life = task_life(task);
 
-    record->cpu_ns += task->se.sum_exec_runtime - cpu->last_cpu_ns;
-    record->faults += task_faults(task) - cpu->last_faults;
-    record->wait_ns += wait_ns - cpu->last_wait_ns;
-    record->last_wait_ns = wait_ns;
+#pragma unroll
+    for (int count = 0; count < LIFE_COUNTS; count++) {
+        record->counted.of[count] += life.of[count] - cpu->last.of[count];
+        record->last.of[count] = life.of[count];
+    }
     record->uid = task->real_cred->uid.val;
 }
 
-/* The record to charge for `task`, which is the running one unless a switch went unseen. */
+static __always_inline void stint_begin(struct cpu_record *cpu, struct task_struct *task)
+{
+    cpu->task = (__u64)task;
+    if (!task->pid) {
+        /* The scheduler keeps no time for the idle task. */
+        cpu->last.of[LIFE_CPU_NS] = bpf_ktime_get_ns();
+        cpu->running = fixed_record_index(cpu->owner, FIXED_IDLE);
+        return;
+    }
+    cpu->last = task_life(task);
+    cpu->running = bank_record_for(cpu, task);
+}
+
+/* Starts a stint for a task that got the CPU unseen: the CPU has just come online, or the kernel
+ * did not run the switch program. The agent recovers its built-in counts from its lifetime totals.
+ * Not inlined, to keep it out of the way of the usual path. */
+static __noinline void stint_recover(struct cpu_record *cpu, struct task_struct *task)
+{
+    bool missed = cpu->task != 0;
+
+    cpu->open.missed_switches += missed;
+    cpu->unnamed = false;
+    cpu->split_count = 0;
+    if (missed && !task->pid)
+        charge_events(cpu, record_at(fixed_record_index(cpu->owner, FIXED_UNKNOWN)), cpu->exact);
+    stint_begin(cpu, task);
+
+    struct task_record *record = record_at(cpu->running);
+
+    if (!record || !missed || !task->pid)
+        return;
+    if (cpu->exact)
+        record->flags |= RECORD_ESTIMATED;
+    if (task_has_had_cpu(task, 1))
+        record->first = (struct life){0};
+}
+
+/* The record to charge for the current task. */
 static __always_inline struct task_record *stint_record(struct cpu_record *cpu,
                                                         struct task_struct *task)
 {
-    if (cpu->task != (__u64)task) {
-        cpu->open.missed_switches += cpu->task != 0;
-        cpu->task = 0;
-        cpu->running = fixed_record_index(cpu->owner, FIXED_UNKNOWN);
-    }
+    if (cpu->task != (__u64)task)
+        stint_recover(cpu, task);
     return record_at(cpu->running);
 }
 
@@ -87,12 +122,11 @@ static __always_inline bool stint_end(struct cpu_record *cpu, struct task_record
     bool unnamed = cpu->unnamed;
     struct task_key key;
 
-    cpu->unnamed = false;
-    if (!cpu->task)
-        return false;
     charge_built_in(cpu, record, task);
     if (!unnamed)
         return false;
+
+    cpu->unnamed = false;
 
     task_read_key(task, &key);
     unnamed = !(name_difference(&key.thread_name, &record->key.thread_name) |
@@ -100,21 +134,6 @@ static __always_inline bool stint_end(struct cpu_record *cpu, struct task_record
     record->key.thread_name = key.thread_name;
     record->key.process_name = key.process_name;
     return unnamed;
-}
-
-static __always_inline void stint_begin(struct cpu_record *cpu, struct task_struct *task)
-{
-    cpu->task = (__u64)task;
-    if (!task->pid) {
-        /* The scheduler keeps no time for the idle task. */
-        cpu->last_cpu_ns = bpf_ktime_get_ns();
-        cpu->running = fixed_record_index(cpu->owner, FIXED_IDLE);
-        return;
-    }
-    cpu->last_cpu_ns = task->se.sum_exec_runtime;
-    cpu->last_faults = task_faults(task);
-    cpu->last_wait_ns = task_wait_ns(task);
-    cpu->running = bank_record_for(cpu, task);
 }
 
 static __always_inline __u64 task_lag_ns(struct task_struct *task)
@@ -132,8 +151,6 @@ static __always_inline void splits_settle(struct cpu_record *cpu, struct task_st
     if (!count)
         return;
     cpu->split_count = 0;
-    if (!cpu->task)
-        return;
 
     __u64 lag_ns = task_lag_ns(task);
 
@@ -148,10 +165,10 @@ static __always_inline void splits_settle(struct cpu_record *cpu, struct task_st
 
         if (!before || !after || stale_ns <= 0)
             continue;
-        if ((__u64)stale_ns > after->cpu_ns)
-            stale_ns = (__s64)after->cpu_ns;
-        before->cpu_ns += stale_ns;
-        after->cpu_ns -= stale_ns;
+        if ((__u64)stale_ns > after->counted.of[LIFE_CPU_NS])
+            stale_ns = (__s64)after->counted.of[LIFE_CPU_NS];
+        before->counted.of[LIFE_CPU_NS] += stale_ns;
+        after->counted.of[LIFE_CPU_NS] -= stale_ns;
     }
 }
 
@@ -166,7 +183,7 @@ static __always_inline void stint_split(bool renaming)
 
     struct task_record *record = stint_record(cpu, task);
     __u32 before = cpu->running;
-    __u32 count = cpu->task ? cpu->split_count : 0;
+    __u32 count = cpu->split_count;
 
     if (record) {
         charge_events(cpu, record, cpu->exact);

@@ -3,20 +3,20 @@
 
 #include "maps.bpf.h"
 
-static __always_inline __u64 task_faults(struct task_struct *task)
-{
-    return task->min_flt + task->maj_flt;
-}
-
 /* sched_info needs CONFIG_SCHED_INFO. */
-static __always_inline __u64 task_wait_ns(struct task_struct *task)
+static __always_inline struct life task_life(struct task_struct *task)
 {
-    return bpf_core_field_exists(task->sched_info) ? task->sched_info.run_delay : 0;
+    return (struct life){{
+        [LIFE_CPU_NS] = task->se.sum_exec_runtime,
+        [LIFE_WAIT_NS] = bpf_core_field_exists(task->sched_info) ? task->sched_info.run_delay : 0,
+        [LIFE_FAULTS] = task->min_flt + task->maj_flt,
+    }};
 }
 
-static __always_inline bool task_never_ran(struct task_struct *task)
+/* The count rises just after the switch tracepoint. */
+static __always_inline bool task_has_had_cpu(struct task_struct *task, __u64 times)
 {
-    return bpf_core_field_exists(task->sched_info) && task->sched_info.pcount == 0;
+    return bpf_core_field_exists(task->sched_info) && task->sched_info.pcount == times;
 }
 
 static __always_inline __u64 task_cgroup_id(struct task_struct *task)

@@ -24,9 +24,21 @@ enum fixed_record {
 
 enum record_flag {
     RECORD_KERNEL_THREAD = 1 << 0,
-    RECORD_THREAD_EXITED = 1 << 1,
+    RECORD_ESTIMATED = 1 << 1, /* its events may include those of a task that left unseen */
     RECORD_PROCESS_EXITED = 1 << 2,
     RECORD_ORPHANED = 1 << 3, /* opened so late in an exit that its ids or leader were gone */
+};
+
+/* The built-in counts that the kernel keeps over a thread's life. */
+enum life_count {
+    LIFE_CPU_NS,
+    LIFE_WAIT_NS,
+    LIFE_FAULTS,
+    LIFE_COUNTS
+};
+
+struct life {
+    __u64 of[LIFE_COUNTS];
 };
 
 union task_name {
@@ -47,13 +59,14 @@ struct task_record {
     __u32 flags;
     __u32 pid, tid; /* in the agent's namespace; 0 if outside it */
     __u64 process_started_ns;
-    __u64 opened_ns;
-    __u64 first_wait_ns; /* the thread's lifetime wait, when opened and when last charged */
-    __u64 last_wait_ns;
-    __u64 owner; /* CPU and generation */
+    __u64 opened_ns, exited_ns;
+    struct life first; /* the thread's own totals, when the record was opened */
+    __u64 owner;       /* CPU and generation */
     struct task_key key;
     __u64 uid;
-    __u64 cpu_ns, wait_ns, switches, faults;
+    struct life last; /* and when it was last charged */
+    struct life counted;
+    __u64 switches;
     __u64 events[TASK_EVENT_LIMIT];
 };
 
@@ -100,7 +113,7 @@ struct cpu_record {
     __u64 switches; /* since loading */
     __u32 counted;  /* mask of the events that are open here */
     __u32 exact;    /* those among them that are read at every switch */
-    __u64 last_cpu_ns, last_wait_ns, last_faults;
+    struct life last;
     __u64 last_events[TASK_EVENT_LIMIT];
     __u64 overflows;      /* since loading */
     __u64 overflow_alarm; /* the count of them at which to wake the agent */

@@ -15,16 +15,17 @@ static const struct task_record *record_or_null(const struct programs *programs,
 
 static void add_row(struct snapshot *snapshot, struct counted_cpu *cpu,
                     const struct snapshot_row *row, const struct task_record *record,
-                    uint64_t cpu_ns, uint64_t wait_ns)
+                    struct life life)
 {
     uint64_t counts[COLUMN_LIMIT];
-    uint64_t any = cpu_ns | wait_ns | record->switches | record->faults;
+    uint64_t cpu_ns = life.of[LIFE_CPU_NS];
+    uint64_t any = cpu_ns | life.of[LIFE_WAIT_NS] | life.of[LIFE_FAULTS] | record->switches;
 
     counts[COLUMN_CPU_TIME] = cpu_ns;
-    counts[COLUMN_WAIT_TIME] = wait_ns;
-    counts[COLUMN_ESTIMATED_TIME] = cpu->estimated ? cpu_ns : 0;
+    counts[COLUMN_WAIT_TIME] = life.of[LIFE_WAIT_NS];
+    counts[COLUMN_ESTIMATED_TIME] = cpu->estimated || record->flags & RECORD_ESTIMATED ? cpu_ns : 0;
     counts[COLUMN_SWITCHES] = record->switches;
-    counts[COLUMN_FAULTS] = record->faults;
+    counts[COLUMN_FAULTS] = life.of[LIFE_FAULTS];
     for (uint32_t event = 0; event < cpu->counters.plan->count; event++) {
         uint64_t count = coverage_scale(&cpu->coverage[event], record->events[event]);
 
@@ -66,7 +67,7 @@ static void add_task_row(struct row_maker *maker, struct snapshot *snapshot,
         .process_started_ns = orphaned ? thread->process_started_ns : record->process_started_ns,
         .opened_ns = record->opened_ns,
         .flags = (record->flags & RECORD_KERNEL_THREAD ? ROW_KERNEL_THREAD : 0) |
-                 (thread->flags & RECORD_THREAD_EXITED ? ROW_THREAD_EXITED : 0) |
+                 (thread->first_exit_ns ? ROW_THREAD_EXITED : 0) |
                  (thread->flags & RECORD_PROCESS_EXITED ? ROW_PROCESS_EXITED : 0),
         .cpu = cpu->id,
         .pid = orphaned ? thread->pid : record->pid,
@@ -82,8 +83,7 @@ static void add_task_row(struct row_maker *maker, struct snapshot *snapshot,
         snapshot->lost[LOSS_UNKNOWN_TASK]++;
         row = unknown_row(cpu->id);
     }
-    add_row(snapshot, cpu, &row, record, record->cpu_ns,
-            thread_settle_wait(&maker->threads, thread, record));
+    add_row(snapshot, cpu, &row, record, thread_settle(&maker->threads, thread, record));
 }
 
 static void add_fixed_rows(struct snapshot *snapshot, struct counted_cpu *cpu,
@@ -96,9 +96,16 @@ static void add_fixed_rows(struct snapshot *snapshot, struct counted_cpu *cpu,
         programs_record(programs, fixed_record_index(owner, FIXED_UNKNOWN));
     struct snapshot_row row = unknown_row(cpu->id);
 
-    add_row(snapshot, cpu, &row, unknown, unknown->cpu_ns, unknown->wait_ns);
+    add_row(snapshot, cpu, &row, unknown, unknown->counted);
+
+    uint64_t idle_ns = idle->counted.of[LIFE_CPU_NS];
+
+    /* Nobody saw some of the idle stints begin. */
+    if (cpu->lost[LOSS_MISSED_SWITCH])
+        idle_ns = MAX(idle_ns, cpu->span_ns - MIN(cpu->span_ns, cpu->busy_ns));
     row.flags = ROW_IDLE;
-    add_row(snapshot, cpu, &row, idle, idle->cpu_ns - MIN(idle->cpu_ns, cpu->idle_advanced_ns), 0);
+    add_row(snapshot, cpu, &row, idle,
+            (struct life){.of[LIFE_CPU_NS] = idle_ns - MIN(idle_ns, cpu->idle_advanced_ns)});
     cpu->idle_advanced_ns = 0;
 }
 
@@ -121,7 +128,7 @@ void rows_make(struct row_maker *maker, struct counted_cpu *cpus, size_t cpu_cou
     size_t next_owner = 0;
 
     for (struct counted_cpu *cpu = cpus; cpu < end; cpu++)
-        partial |= cpu->flushed && (cpu->lost[LOSS_RECORDS_FULL] || cpu->lost[LOSS_MISSED_SWITCH]);
+        partial |= cpu->flushed && cpu->lost[LOSS_RECORDS_FULL];
     threads_begin_drain(&maker->threads, partial);
     maker->owners.count = 0;
     for (struct counted_cpu *cpu = cpus; cpu < end; cpu++)

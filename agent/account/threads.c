@@ -30,7 +30,7 @@ static struct thread *find_or_add(struct threads *threads, const struct task_rec
     thread->identity = identity;
     thread->serial = ++threads->last_serial;
     thread->first_drain = threads->drain;
-    thread->wait_given_ns = record->first_wait_ns;
+    thread->given = record->first;
     thread->gapless_epoch = threads->epoch - threads->was_incomplete;
     HASH_ADD(hh, threads->table, identity, sizeof(identity), thread);
     return thread;
@@ -40,8 +40,11 @@ struct thread *threads_note(struct threads *threads, const struct task_record *r
 {
     struct thread *thread = find_or_add(threads, record);
 
-    if (record->flags & ~thread->flags & RECORD_THREAD_EXITED)
+    if (record->exited_ns && !thread->first_exit_ns)
         *snapshot_extend(&threads->exited, 1) = thread;
+    if (record->exited_ns && (!thread->first_exit_ns || record->exited_ns < thread->first_exit_ns))
+        thread->first_exit_ns = record->exited_ns;
+    thread->last_opened_ns = MAX(thread->last_opened_ns, record->opened_ns);
     thread->flags |= record->flags;
     thread->last_drain = threads->drain;
     if (!(record->flags & RECORD_ORPHANED) && record->opened_ns >= thread->named_ns) {
@@ -51,29 +54,38 @@ struct thread *threads_note(struct threads *threads, const struct task_record *r
         thread->tid = record->tid;
         thread->process_name = record->key.process_name;
     }
-    if (thread->first_drain == threads->drain)
-        thread->wait_given_ns = MIN(thread->wait_given_ns, record->first_wait_ns);
-    thread->wait_reached_ns = MAX(thread->wait_reached_ns, record->last_wait_ns);
-    thread->wait_in_records_ns += record->wait_ns;
+    for (int count = 0; count < LIFE_COUNTS; count++) {
+        if (thread->first_drain == threads->drain)
+            thread->given.of[count] = MIN(thread->given.of[count], record->first.of[count]);
+        thread->reached.of[count] = MAX(thread->reached.of[count], record->last.of[count]);
+        thread->in_records.of[count] += record->counted.of[count];
+    }
     return thread;
 }
 
-uint64_t thread_settle_wait(const struct threads *threads, struct thread *thread,
-                            const struct task_record *record)
+struct life thread_settle(const struct threads *threads, struct thread *thread,
+                          const struct task_record *record)
 {
-    /* CPUs are flushed in turn, so a gap that was given out may prove to be a late record's. */
-    uint64_t due_ns = thread->wait_reached_ns - thread->wait_given_ns;
+    /* Threads that call exec in turn share a start time, and may come to share an address. */
+    bool several = thread->first_exit_ns && thread->last_opened_ns > thread->first_exit_ns;
+    struct life settled;
 
-    thread->wait_in_records_ns -= record->wait_ns;
+    for (int count = 0; count < LIFE_COUNTS; count++) {
+        uint64_t own = record->counted.of[count];
+        uint64_t due = thread->reached.of[count] - thread->given.of[count];
 
-    uint64_t wait_ns = due_ns - MIN(due_ns, thread->wait_in_records_ns);
-
-    thread->wait_given_ns += wait_ns;
-    /* What looks like a gap may be a stint that was counted as unknown, or on another's CPU. */
-    if (thread->gapless_epoch != threads->epoch)
-        wait_ns = MIN(wait_ns, record->wait_ns);
+        thread->in_records.of[count] -= own;
+        /* This is less than its own if a gap given out earlier proves to be this record: CPUs are
+         * flushed in turn. */
+        due -= MIN(due, thread->in_records.of[count]);
+        thread->given.of[count] += due;
+        /* What looks like a gap may have been counted as unknown, or be another CPU's. */
+        if (thread->gapless_epoch != threads->epoch)
+            due = MIN(due, own);
+        settled.of[count] = several ? own : due;
+    }
     thread->gapless_epoch = threads->epoch;
-    return wait_ns;
+    return settled;
 }
 
 static void forget(struct threads *threads, struct thread *thread, struct snapshot *snapshot)
@@ -89,7 +101,7 @@ static bool is_gone(const struct threads *threads, const struct thread *thread)
 {
     uint64_t idle_drains = threads->drain - thread->last_drain;
 
-    if (thread->flags & RECORD_THREAD_EXITED || idle_drains < 2)
+    if (thread->first_exit_ns || idle_drains < 2)
         return false;
     if (!thread->tid)
         return idle_drains > SWEEP_DRAINS;

@@ -19,9 +19,11 @@ struct thread {
     uint32_t pid, tid;
     union task_name process_name;
 
-    /* On the scale of the kernel's lifetime wait for it. */
-    uint64_t wait_reached_ns, wait_given_ns;
-    uint64_t wait_in_records_ns; /* of this drain, not yet settled */
+    uint64_t first_exit_ns, last_opened_ns;
+
+    struct life reached;    /* the highest lifetime totals in its records */
+    struct life given;      /* how much of them has been reported, or is from before our time */
+    struct life in_records; /* of this drain, and not yet settled */
     uint64_t first_drain, gapless_epoch;
 
     UT_hash_handle hh;
@@ -43,10 +45,11 @@ struct threads {
 void threads_begin_drain(struct threads *threads, bool incomplete);
 struct thread *threads_note(struct threads *threads, const struct task_record *record);
 
-/* The wait to report for a record. The kernel also adds to a thread's wait between its stints,
- * when it moves it to another CPU's queue; that part goes to the first record settled. */
-uint64_t thread_settle_wait(const struct threads *threads, struct thread *thread,
-                            const struct task_record *record);
+/* The counts to report for a record. A thread's totals also grow outside the stints that we see:
+ * its wait when it is moved to another CPU's queue, and all of them if the kernel skips the switch
+ * program. That gap goes to the first record settled. */
+struct life thread_settle(const struct threads *threads, struct thread *thread,
+                          const struct task_record *record);
 
 /* Forgets the threads that are gone, and lists them in the snapshot. */
 void threads_end_drain(struct threads *threads, struct snapshot *snapshot);
