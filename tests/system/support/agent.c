@@ -67,7 +67,7 @@ static double now_seconds(void)
     return (double)clock_now_ns() / 1e9;
 }
 
-const struct metrics *agent_scrape_now(const struct agent *agent)
+const struct metrics *agent_scrape_now(struct agent *agent)
 {
     double asked_at = now_seconds();
     const char *response = agent_request(agent, "GET /metrics HTTP/1.0\r\n\r\n");
@@ -79,18 +79,20 @@ const struct metrics *agent_scrape_now(const struct agent *agent)
 
     struct metrics *metrics = metrics_parse(body + 4);
 
+    metrics->previous = agent->last_scrape;
+    agent->last_scrape = metrics;
     metrics->asked_at = asked_at;
     metrics->answered_at = answered_at;
     return metrics;
 }
 
-const struct metrics *agent_scrape(const struct agent *agent)
+const struct metrics *agent_scrape(struct agent *agent)
 {
     sleep_ms(DRAIN_STAYS_FRESH_MS + 1);
     return agent_scrape_now(agent);
 }
 
-struct span agent_watch_step(const struct agent *agent, struct worker *worker)
+struct span agent_watch_step(struct agent *agent, struct worker *worker)
 {
     const struct metrics *before = agent_scrape(agent);
 

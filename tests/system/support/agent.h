@@ -10,6 +10,7 @@
 struct agent {
     struct command *command; /* the collector */
     uint16_t port;
+    const struct metrics *last_scrape;
 };
 
 /* Starts with exact accounting, no socket, no least age and room for every series. The options
@@ -24,8 +25,8 @@ pid_t agent_http_pid(const struct agent *agent);
 const char *agent_request(const struct agent *agent, const char *request);
 
 /* May be answered from a drain that is up to 250 ms old. */
-const struct metrics *agent_scrape_now(const struct agent *agent);
+const struct metrics *agent_scrape_now(struct agent *agent);
 /* Holds all that happened before the call. */
-const struct metrics *agent_scrape(const struct agent *agent);
+const struct metrics *agent_scrape(struct agent *agent);
 /* Scrapes, lets the worker take a step, and scrapes again. */
-struct span agent_watch_step(const struct agent *agent, struct worker *worker);
+struct span agent_watch_step(struct agent *agent, struct worker *worker);

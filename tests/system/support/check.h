@@ -32,8 +32,9 @@ void check_close_at(const char *file, int line, const char *what, double value, 
 void check_contains_at(const char *file, int line, const char *text, const char *part);
 
 #define check_range(value, least, most)                                                            \
-    check_range_at(__FILE__, __LINE__, #value, value, least, most)
-#define check_equal(value, expected) check_close_at(__FILE__, __LINE__, #value, value, expected, 0)
+    check_range_at(__FILE__, __LINE__, #value, (double)(value), least, most)
+#define check_equal(value, expected)                                                               \
+    check_close_at(__FILE__, __LINE__, #value, (double)(value), expected, 0)
 #define check_contains(text, part) check_contains_at(__FILE__, __LINE__, text, part)
 
 /* Also prints the figures, so that each run records how close it came. */

@@ -13,7 +13,8 @@ struct metrics {
     const char *text;
     struct sample *samples; /* sorted by series */
     size_t count;
-    double asked_at, answered_at; /* in monotonic seconds */
+    const struct metrics *previous; /* the same agent's scrape before this one, if any */
+    double asked_at, answered_at;   /* in monotonic seconds */
 };
 
 /* Fails the test on a line that is no sample, and on a series that appears twice. */

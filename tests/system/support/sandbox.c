@@ -6,6 +6,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/mount.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
@@ -44,6 +45,20 @@ void *sandbox_alloc(size_t size)
 
     defer(free, memory);
     return memory;
+}
+
+static void unmap_page(void *page)
+{
+    munmap(page, 1);
+}
+
+void *sandbox_share(size_t size)
+{
+    void *page = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+    check(page != MAP_FAILED && size <= (size_t)getpagesize(), "cannot share %zu bytes", size);
+    defer(unmap_page, page);
+    return page;
 }
 
 char *format(const char *text_format, ...)
@@ -126,9 +141,14 @@ static const char *cgroup_directory(const char *cgroup)
     return format("%s%s", cgroup_mount, cgroup);
 }
 
+const char *cgroup_path(const char *name)
+{
+    return format("%s/%s", own_cgroup, name);
+}
+
 const char *cgroup_make(const char *name)
 {
-    const char *cgroup = format("%s/%s", own_cgroup, name);
+    const char *cgroup = cgroup_path(name);
 
     check_call(mkdir(cgroup_directory(cgroup), 0755));
     return cgroup;

@@ -14,6 +14,8 @@ bool sandbox_is_owner(void);
 void defer(void (*undo)(void *), void *argument);
 /* Zeroed. */
 void *sandbox_alloc(size_t size);
+/* Zeroed, and shared with the children forked later. At most a page. */
+void *sandbox_share(size_t size);
 char *format(const char *text_format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 
 /* fork(2), with the child in the test's cgroup. */
@@ -32,7 +34,8 @@ void override_setting(const char *path, const char *value);
 /* Gives the caller, which must be a child of the suite, mounts of its own. */
 void enter_private_mounts(void);
 
-/* Cgroups go by their path as the agent shows it. This one is below the test's own. */
+/* Cgroups go by their path as the agent shows it. Named ones are below the test's own. */
+const char *cgroup_path(const char *name);
 const char *cgroup_make(const char *name);
 void cgroup_move(const char *cgroup, pid_t pid); /* 0 is the caller */
 void cgroup_remove(const char *cgroup);

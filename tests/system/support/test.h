@@ -2,7 +2,6 @@
 #pragma once
 
 #include <math.h>
-#include <pthread.h>
 #include <signal.h>
 #include <string.h>
 
@@ -15,6 +14,7 @@
 #include "load.h"
 #include "machine.h"
 #include "metrics.h"
+#include "promises.h"
 #include "sandbox.h"
 #include "suite.h"
 #include "top.h"

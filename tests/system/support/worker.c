@@ -37,6 +37,15 @@ static double seconds_of(struct timeval time)
     return (double)time.tv_sec + (double)time.tv_usec / 1e6;
 }
 
+static double read_wait_seconds(pid_t pid)
+{
+    char text[128];
+
+    check(file_read(text, sizeof(text), "/proc/%d/schedstat", pid) == 0,
+          "cannot read /proc/%d/schedstat", pid);
+    return strtod(text + strcspn(text, " "), NULL) / 1e9;
+}
+
 void worker_wait(struct worker *worker)
 {
     struct rusage total;
@@ -44,7 +53,7 @@ void worker_wait(struct worker *worker)
 
     wait_until_off_cpu(worker->pid);
 
-    const char *schedstat = read_text(format("/proc/%d/schedstat", worker->pid));
+    double wait_seconds = read_wait_seconds(worker->pid);
     const struct usage *start = &worker->at_start;
 
     check_call(wait4(worker->pid, &status, WUNTRACED, &total));
@@ -54,7 +63,7 @@ void worker_wait(struct worker *worker)
         seconds_of(total.ru_utime) + seconds_of(total.ru_stime) - start->cpu_seconds,
         (double)(total.ru_minflt + total.ru_majflt) - start->page_faults,
         (double)(total.ru_nvcsw + total.ru_nivcsw) - start->context_switches,
-        strtod(schedstat + strcspn(schedstat, " "), NULL) / 1e9 - start->wait_seconds,
+        wait_seconds - start->wait_seconds,
     };
 }
 
@@ -125,26 +134,40 @@ pid_t worker_fork(void (*body)(void *), void *argument)
     return child;
 }
 
-void worker_reap(pid_t child)
+double worker_reap(pid_t child)
 {
     int status;
 
     wait_until_off_cpu(child);
+
+    double wait_seconds = read_wait_seconds(child);
+
     check_call(waitpid(child, &status, 0));
     check(status == 0, "a worker's child ended with wait status %#x", status);
+    return wait_seconds;
 }
 
-void worker_fork_many(unsigned count, unsigned at_once, void (*body)(void *), void *argument)
+double worker_fork_many(unsigned count, unsigned at_once, void (*body)(void *), void *argument)
 {
     pid_t *alive = sandbox_alloc(at_once * sizeof(*alive));
+    double wait_seconds = 0;
 
     for (unsigned i = 0; i < count + at_once; i++) {
         pid_t *place = &alive[i % at_once];
 
         if (*place)
-            worker_reap(*place);
+            wait_seconds += worker_reap(*place);
         *place = i < count ? worker_fork(body, argument) : 0;
     }
+    return wait_seconds;
+}
+
+pthread_t worker_thread(void *(*body)(void *), void *argument)
+{
+    pthread_t thread;
+
+    check(pthread_create(&thread, NULL, body, argument) == 0, "cannot start a thread");
+    return thread;
 }
 
 void take_faults(void *amount)
@@ -172,4 +195,12 @@ unsigned long long process_status(pid_t pid, const char *key, int base)
 
     check(line, "no %s in:\n%s", key, status);
     return strtoull(line + strlen(key) + 2, NULL, base);
+}
+
+double process_cpu_seconds(pid_t pid)
+{
+    clockid_t clock;
+
+    check(clock_getcpuclockid(pid, &clock) == 0, "process %d has no clock", pid);
+    return (double)clock_read_ns(clock) / 1e9;
 }

@@ -4,6 +4,7 @@
  * before a step and one after it is what `used` holds. */
 #pragma once
 
+#include <pthread.h>
 #include <stdbool.h>
 #include <sys/types.h>
 
@@ -37,10 +38,13 @@ void worker_pause(void);
 void worker_rename(const char *comm);
 _Noreturn void worker_exec(const char *const *words);
 pid_t worker_fork(void (*body)(void *), void *argument);
-/* Waits for the child's last switch, so that getrusage misses nothing of it. */
-void worker_reap(pid_t child);
-/* Forks and reaps `count` children, with up to `at_once` alive. */
-void worker_fork_many(unsigned count, unsigned at_once, void (*body)(void *), void *argument);
+/* Waits for the child's last switch, so that getrusage misses nothing of it. Returns the seconds
+ * that it waited for a CPU, which getrusage does not pass on. */
+double worker_reap(pid_t child);
+/* Forks and reaps `count` children, with up to `at_once` alive. Returns the sum of the above. */
+double worker_fork_many(unsigned count, unsigned at_once, void (*body)(void *), void *argument);
+
+pthread_t worker_thread(void *(*body)(void *), void *argument);
 
 /* Bodies. Their argument is AMOUNT(n). */
 #define AMOUNT(n) (&(unsigned){n})
@@ -50,3 +54,5 @@ void spin_forever(void *unused);
 
 /* The number after `key` in /proc/PID/status. */
 unsigned long long process_status(pid_t pid, const char *key, int base);
+/* The kernel's figure, which for a running process is up to a tick old. */
+double process_cpu_seconds(pid_t pid);

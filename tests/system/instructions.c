@@ -1,0 +1,130 @@
+/* Hardware counts, against loops of known length and against perf. */
+#include "support/test.h"
+
+enum {
+    LOOP_COUNT = 3
+};
+
+static const char EVENTS[] = "--events=cycles:u,instructions:u,r08:u"; /* r08: Arm's instructions */
+static unsigned loop_lengths[LOOP_COUNT] = {20000000, 40000000, 60000000};
+
+static void start_loops(struct worker *loops[LOOP_COUNT])
+{
+    for (int i = 0; i < LOOP_COUNT; i++)
+        loops[i] = worker_start(format("loop%d", i), run_instructions, &loop_lengths[i]);
+}
+
+static void run_together(struct worker *loops[LOOP_COUNT])
+{
+    for (int i = 0; i < LOOP_COUNT; i++)
+        worker_resume(loops[i]);
+    for (int i = 0; i < LOOP_COUNT; i++) {
+        worker_wait(loops[i]);
+        check(loops[i]->used.context_switches > 2, "the loops did not take turns");
+    }
+}
+
+static void check_loop(int loop, double instructions, double raw_instructions, double cycles)
+{
+    check_close(instructions, loop_lengths[loop], 0.01);
+    check_close(raw_instructions, loop_lengths[loop], 0.01);
+    check_close(instructions / cycles, 0.5, 0.01);
+}
+
+SYSTEM_TEST(concurrent_loops_read_exactly_in_metrics, NEEDS_EXACT_PMU)
+{
+    struct agent *agent = agent_start(EVENTS);
+    struct worker *loops[LOOP_COUNT];
+
+    start_loops(loops);
+
+    struct span span = {.before = agent_scrape(agent)};
+
+    run_together(loops);
+    span.after = agent_scrape(agent);
+    for (int i = 0; i < LOOP_COUNT; i++)
+        check_loop(i, process_rise(span, "instructions_user", loops[i]->pid),
+                   process_rise(span, "r08_user", loops[i]->pid),
+                   process_rise(span, "cycles_user", loops[i]->pid));
+    check_promises(span);
+}
+
+SYSTEM_TEST(concurrent_loops_read_exactly_in_top, NEEDS_EXACT_PMU)
+{
+    struct worker *loops[LOOP_COUNT];
+
+    start_loops(loops);
+
+    struct command *top = top_start(EVENTS);
+
+    run_together(loops);
+
+    json_object *frames = top_finish(top);
+
+    for (int i = 0; i < LOOP_COUNT; i++) {
+        json_object *rows = top_rows(frames, "pid", format("%d", loops[i]->pid));
+
+        check_loop(i, top_sum(rows, "instructions_user"), top_sum(rows, "r08_user"),
+                   top_sum(rows, "cycles_user"));
+        check_range(json_number(rows, "/0/ratios/ipc_user"), 0.499, 0.501);
+    }
+}
+
+SYSTEM_TEST(perf_stat_agrees_on_concurrent_loops, NEEDS_EXACT_PMU)
+{
+    struct agent *agent = agent_start(EVENTS);
+    struct span span = {.before = agent_scrape(agent)};
+    struct command *perfs[LOOP_COUNT];
+    const char *names[LOOP_COUNT];
+
+    for (int i = 0; i < LOOP_COUNT; i++) {
+        names[i] = unique(format("loop%d", i));
+        perfs[i] = command_start(WORDS("perf", "stat", "-x,", "-e", "instructions:u",
+                                       workload_named(names[i]), "instructions",
+                                       format("%u", loop_lengths[i])),
+                                 NULL);
+    }
+    for (int i = 0; i < LOOP_COUNT; i++)
+        command_expect(perfs[i], 0);
+    span.after = agent_scrape(agent);
+    for (int i = 0; i < LOOP_COUNT; i++) {
+        double counted = comm_rise(span, "instructions_user", names[i]);
+
+        check_close(counted, strtod(command_errors(perfs[i]), NULL), 0.01);
+    }
+}
+
+/* Real PMUs count a little over at each interrupt. */
+SYSTEM_TEST(any_pmu_counts_a_long_loop, NEEDS_PMU)
+{
+    struct agent *agent = agent_start("--events=instructions:u");
+    struct worker *loop = worker_start("loop", run_instructions, AMOUNT(200000000));
+    double instructions = comm_rise(agent_watch_step(agent, loop), "instructions_user", loop->name);
+
+    check_close(instructions, 200e6, 0.1);
+}
+
+SYSTEM_TEST(overflow_interrupts_are_counted_and_lose_nothing, NEEDS_EXACT_PMU)
+{
+    struct agent *agent = agent_start(EVENTS);
+    struct worker *loop = worker_start("loop", run_instructions, AMOUNT(1500000000));
+    struct span span = agent_watch_step(agent, loop);
+    double instructions = comm_rise(span, "instructions_user", loop->name);
+
+    check_range(span_rise(span, "pmu_cpu_overflows_total"), 1, 1000);
+    check_close(instructions, 1.5e9, 0.01);
+    check_promises(span);
+}
+
+SYSTEM_TEST(default_events_are_counted_or_absent, NEEDS_EXACT_PMU)
+{
+    struct agent *agent = agent_start();
+    struct worker *loop = worker_start("loop", run_instructions, AMOUNT(20000000));
+    struct span span = agent_watch_step(agent, loop);
+    double cycles = comm_rise(span, "cycles", loop->name);
+
+    check_close(comm_rise(span, "instructions", loop->name) / cycles, 0.5, 0.1);
+    /* The emulated PMU has no cache events. */
+    check_equal(metrics_count(span.after, "pmu_comm_cache_misses_total"), 0);
+    check_equal(count_lines(command_errors(agent->command), "cache"), 1);
+}

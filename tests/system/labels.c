@@ -1,0 +1,156 @@
+/* Counts from before a rename, an exec or a cgroup move stay under the old label. */
+#include "support/test.h"
+
+enum {
+    FAULTS_BEFORE = 1000,
+    FAULTS_AFTER = 3000,
+    SLACK = 100, /* for the faults of the change itself */
+    ROUNDS = 100,
+    LONG_US = 300,
+    SHORT_US = 100,
+};
+
+static void check_split(double before, double after)
+{
+    check_range(before, FAULTS_BEFORE, FAULTS_BEFORE + SLACK);
+    check_range(after, FAULTS_AFTER, FAULTS_AFTER + SLACK);
+}
+
+static void check_faults_follow_name(void (*body)(void *))
+{
+    struct agent *agent = agent_start("--events=minor-faults");
+    struct worker *worker = worker_start("old", body, (void *)workload_named(unique("new")));
+    struct span span = agent_watch_step(agent, worker);
+
+    for (const char *const *count = WORDS("minor_faults", "page_faults"); *count; count++)
+        check_split(comm_rise(span, *count, worker->name), comm_rise(span, *count, unique("new")));
+    check_equal(comm_rise(span, "page_faults", worker->name) +
+                    comm_rise(span, "page_faults", unique("new")),
+                worker->used.page_faults);
+    check_promises(span);
+}
+
+static void fault_around_rename(void *program)
+{
+    load_faults(FAULTS_BEFORE);
+    worker_rename(basename(program));
+    load_faults(FAULTS_AFTER);
+}
+
+SYSTEM_TEST(faults_before_a_rename_keep_the_old_name, NEEDS_NOTHING)
+{
+    check_faults_follow_name(fault_around_rename);
+}
+
+static void fault_around_exec(void *program)
+{
+    load_faults(FAULTS_BEFORE);
+    worker_exec(WORDS(program, "faults", format("%d", FAULTS_AFTER)));
+}
+
+SYSTEM_TEST(faults_before_an_exec_keep_the_old_name, NEEDS_NOTHING)
+{
+    check_faults_follow_name(fault_around_exec);
+}
+
+static void fault_around_move(void *cgroup)
+{
+    load_faults(FAULTS_BEFORE);
+    cgroup_move(cgroup, 0);
+    load_faults(FAULTS_AFTER);
+}
+
+SYSTEM_TEST(faults_before_a_move_keep_the_old_cgroup, NEEDS_NOTHING)
+{
+    struct agent *agent = agent_start("--events=minor-faults");
+    const char *old = cgroup_make("old"), *new = cgroup_make("new");
+    struct worker *worker = worker_start("mover", fault_around_move, (void *)new);
+
+    cgroup_move(old, worker->pid);
+
+    struct span span = agent_watch_step(agent, worker);
+
+    for (const char *const *count = WORDS("minor_faults", "page_faults"); *count; count++)
+        check_split(cgroup_rise(span, *count, old), cgroup_rise(span, *count, new));
+    check_promises(span);
+}
+
+/* Each name has at least the time spun under it, and together they have no more than was used. */
+static void check_time_follows_name(void (*body)(void *))
+{
+    struct agent *agent = agent_start();
+    struct worker *worker = worker_start("old", body, (void *)workload_named(unique("new")));
+    struct span span = agent_watch_step(agent, worker);
+    double old = comm_rise(span, "cpu_seconds", worker->name);
+    double new = comm_rise(span, "cpu_seconds", unique("new"));
+
+    check_range(old, 0.99 * ROUNDS * LONG_US / 1e6, INFINITY);
+    check_range(new, 0.99 * ROUNDS * SHORT_US / 1e6, INFINITY);
+    check_close(old + new, worker->used.cpu_seconds, 0.2);
+}
+
+static void spin_between_renames(void *program)
+{
+    const char *old = unique("old");
+
+    for (int round = 0; round < ROUNDS; round++) {
+        load_spin_us(LONG_US);
+        worker_rename(basename(program));
+        load_spin_us(SHORT_US);
+        worker_rename(old);
+    }
+}
+
+SYSTEM_TEST(time_far_below_a_tick_stays_with_the_name_before_a_rename, NEEDS_NOTHING)
+{
+    check_time_follows_name(spin_between_renames);
+}
+
+static void spin_around_exec(void *program)
+{
+    load_spin_us(LONG_US);
+    worker_exec(WORDS(program, "spin-us", format("%d", SHORT_US)));
+}
+
+static void spin_around_execs(void *program)
+{
+    /* A migration at exec would bring the run time up to date, and so hide a fault. */
+    machine_pin(0);
+    worker_fork_many(ROUNDS, 1, spin_around_exec, program);
+}
+
+SYSTEM_TEST(time_far_below_a_tick_stays_with_the_name_before_an_exec, NEEDS_NOTHING)
+{
+    check_time_follows_name(spin_around_execs);
+}
+
+static void fault_in_recreated_cgroups(void *home)
+{
+    for (int round = 0; round < 3; round++) {
+        const char *cgroup = cgroup_make("again");
+
+        cgroup_move(cgroup, 0);
+        load_faults(FAULTS_BEFORE);
+        cgroup_move(home, 0);
+        cgroup_remove(cgroup);
+    }
+}
+
+SYSTEM_TEST(a_recreated_cgroup_continues_its_one_series, NEEDS_NOTHING)
+{
+    struct agent *agent = agent_start();
+    const char *home = cgroup_make("home"), *again = cgroup_path("again");
+
+    for (int round = 0; round < 2; round++) {
+        struct worker *worker = worker_start("mover", fault_in_recreated_cgroups, (void *)home);
+
+        cgroup_move(home, worker->pid);
+
+        struct span span = agent_watch_step(agent, worker);
+        double faults = cgroup_rise(span, "page_faults", again);
+
+        check_range(faults, 3 * FAULTS_BEFORE, 3 * FAULTS_BEFORE + SLACK);
+        check_equal(faults + cgroup_rise(span, "page_faults", home), worker->used.page_faults);
+        check_promises(span);
+    }
+}
