@@ -222,7 +222,7 @@ static __always_inline int announce_cgroup(const __u64 *arguments)
 
     notice->cgroup_id = cgroup->kn->id;
     /* If the ring is full, the agent counts the loss when it cannot find the path. */
-    if (size > 0 && size <= CGROUP_PATH_SIZE)
+    if (size > 0)
         bpf_ringbuf_output(&notices, notice, sizeof(notice->cgroup_id) + size, 0);
     return 0;
 }
@@ -239,13 +239,15 @@ int on_cgroup_rmdir(const __u64 *arguments)
     return announce_cgroup(arguments);
 }
 
-/* The agent runs this once, if it is in a pid namespace, to say which. */
+/* The agent runs this once, if the programs need to know who it is. */
 SEC("raw_tp")
 int identify_agent(void *context)
 {
-    struct pid *pid = bpf_get_current_task_btf()->thread_pid;
+    struct task_struct *task = bpf_get_current_task_btf();
+    struct pid *pid = task->thread_pid;
     struct upid *upid = pid_at_level(pid, pid->level);
 
+    agent_tgid = task->tgid;
     pid_namespace_level = pid->level;
     pid_namespace = (__u64)BPF_CORE_READ(upid, ns);
     return 0;

@@ -183,7 +183,6 @@ static __always_inline void stint_split(bool renaming)
 
     struct task_record *record = stint_record(cpu, task);
     __u32 before = cpu->running;
-    __u32 count = cpu->split_count;
 
     if (record) {
         charge_events(cpu, record, cpu->exact);
@@ -191,9 +190,15 @@ static __always_inline void stint_split(bool renaming)
     }
     cpu->unnamed = renaming;
     stint_begin(cpu, task);
-    if (cpu->running != before && count < SPLIT_LIMIT) {
-        cpu->splits[count] = (struct split){before, cpu->running, task_lag_ns(task)};
-        cpu->split_count = count + 1;
+
+    struct split split = {before, cpu->running, task_lag_ns(task)};
+    __u64 count = cpu->split_count;
+
+    /* Older verifiers need the bound on the very register that indexes. */
+    barrier_var(count);
+    if (split.after != before && count < SPLIT_LIMIT) {
+        cpu->splits[count] = split;
+        cpu->split_count++;
     }
     cpu_leave(cpu);
 }

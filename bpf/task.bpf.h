@@ -77,6 +77,26 @@ static __always_inline __u32 pid_in_agent_namespace(struct pid *pid)
     return (__u64)BPF_CORE_READ(upid, ns) == pid_namespace ? BPF_CORE_READ(upid, nr) : 0;
 }
 
+enum {
+    ANCESTOR_LIMIT = 256
+};
+
+/* The idle task, with id 0, is at the top. A global function is verified only once. */
+__noinline int descends_from_agent(__u64 address)
+{
+    struct task_struct *task = (struct task_struct *)address;
+
+    for (int generation = 0; generation < ANCESTOR_LIMIT && mark_descendants; generation++) {
+        task = BPF_CORE_READ(task, real_parent);
+
+        int tgid = BPF_CORE_READ(task, tgid);
+
+        if (tgid == 0 || tgid == agent_tgid)
+            return tgid != 0;
+    }
+    return false;
+}
+
 static __always_inline void task_describe(struct task_struct *task, struct task_record *record)
 {
     /* A reaped thread may still run. Its leader can be freed by then; its signal_struct cannot. */
@@ -95,4 +115,8 @@ static __always_inline void task_describe(struct task_struct *task, struct task_
         record->flags |= RECORD_ORPHANED;
     record->process_started_ns = task->group_leader->start_time;
     task_read_key(task, &record->key);
+    /* Read back from the map, the address is a plain number to the verifier. */
+    barrier();
+    if (mark_descendants && descends_from_agent(record->key.task))
+        record->flags |= RECORD_DESCENDANT;
 }

@@ -26,7 +26,8 @@ enum record_flag {
     RECORD_KERNEL_THREAD = 1 << 0,
     RECORD_ESTIMATED = 1 << 1, /* its events may include those of a task that left unseen */
     RECORD_PROCESS_EXITED = 1 << 2,
-    RECORD_ORPHANED = 1 << 3, /* opened so late in an exit that its ids or leader were gone */
+    RECORD_DESCENDANT = 1 << 3, /* of the agent; set only if asked for */
+    RECORD_ORPHANED = 1 << 4,   /* opened so late in an exit that its ids or leader were gone */
 };
 
 /* The built-in counts that the kernel keeps over a thread's life. */

@@ -94,6 +94,7 @@ struct task_struct {
     struct sched_info sched_info;
     int pid;
     int tgid;
+    struct task_struct *real_parent;
     struct task_struct *group_leader;
     struct pid *thread_pid;
     __u64 start_time;

@@ -64,14 +64,15 @@ static int load_programs(struct collector *collector, struct error *error)
     if (result < 0)
         return result;
 
-    struct program_sizes sizes = {
+    struct program_needs needs = {
         .cpu_limit = request->cpu_limit,
         .online_cpus = cpu_list_count(&online),
         .events = collector->plan.count,
         .records = (uint32_t)request->settings.max_records,
+        .mark_descendants = request->settings.mark_descendants,
     };
 
-    if ((result = programs_open(programs, &sizes, error)) < 0)
+    if ((result = programs_open(programs, &needs, error)) < 0)
         return result;
     collector->notices = ring_buffer__new(programs->notices_fd, take_notice, collector, NULL);
     return collector->notices ? 0 : kernel_explain(-errno, "listen to", error);
@@ -91,6 +92,8 @@ static int start(struct collector *collector, struct error *error)
     /* Loading needed the kernel's BTF, which is larger than all that stays. */
     malloc_trim(0);
 
+    /* Asking brings our own CPU time up to date, so that none of the loading is counted. */
+    clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
     snapshot->time_ns = clock_now_ns();
     cpu_list_for_each (id, &request->cpus) {
         struct counted_cpu *cpu = &collector->cpus[collector->cpu_count++];

@@ -57,49 +57,52 @@ static int probe_features(struct features *features)
     return 0;
 }
 
-static uint32_t first_pool_record(const struct program_sizes *sizes)
+static uint32_t first_pool_record(const struct program_needs *needs)
 {
-    return howmany(sizes->cpu_limit * FIXED_PER_CPU, CHUNK_RECORDS) * CHUNK_RECORDS;
+    return howmany(needs->cpu_limit * FIXED_PER_CPU, CHUNK_RECORDS) * CHUNK_RECORDS;
 }
 
-static void size_maps(struct programs *programs, const struct program_sizes *sizes)
+static void size_maps(struct programs *programs, const struct program_needs *needs)
 {
     struct account_bpf *object = programs->object;
-    uint32_t pool = sizes->records ?: BASE_RECORDS + RECORDS_PER_CPU * sizes->online_cpus;
+    uint32_t pool = needs->records ?: BASE_RECORDS + RECORDS_PER_CPU * needs->online_cpus;
     uint32_t sets = FEWEST_INDEX_SETS;
 
-    while (sets < MOST_INDEX_SETS && sets * INDEX_WAYS < pool / sizes->cpu_limit)
+    while (sets < MOST_INDEX_SETS && sets * INDEX_WAYS < pool / needs->cpu_limit)
         sets *= 2;
-    programs->chunk_count = MAX(pool / CHUNK_RECORDS, LEAST_CHUNKS_PER_CPU * sizes->online_cpus);
-    programs->record_size = offsetof(struct task_record, events) + sizes->events * sizeof(__u64);
+    programs->chunk_count = MAX(pool / CHUNK_RECORDS, LEAST_CHUNKS_PER_CPU * needs->online_cpus);
+    programs->record_size = offsetof(struct task_record, events) + needs->events * sizeof(__u64);
 
-    uint32_t records = first_pool_record(sizes) + programs->chunk_count * CHUNK_RECORDS;
+    uint32_t records = first_pool_record(needs) + programs->chunk_count * CHUNK_RECORDS;
 
     programs->records_size = records * programs->record_size;
-    programs->cpus_size = sizes->cpu_limit * sizeof(struct cpu_record);
-    object->rodata->event_count = sizes->events;
+    programs->cpus_size = needs->cpu_limit * sizeof(struct cpu_record);
+    object->rodata->event_count = needs->events;
     object->rodata->index_sets = sets;
-    bpf_map__set_max_entries(object->maps.cpus, sizes->cpu_limit);
+    bpf_map__set_max_entries(object->maps.cpus, needs->cpu_limit);
     bpf_map__set_max_entries(object->maps.records, records);
     bpf_map__set_value_size(object->maps.records, (uint32_t)programs->record_size);
     bpf_map__set_max_entries(object->maps.free_chunks, programs->chunk_count);
-    bpf_map__set_max_entries(object->maps.record_index, sizes->cpu_limit * sets);
-    bpf_map__set_max_entries(object->maps.counters, MAX(sizes->cpu_limit * sizes->events, 1));
+    bpf_map__set_max_entries(object->maps.record_index, needs->cpu_limit * sets);
+    bpf_map__set_max_entries(object->maps.counters, MAX(needs->cpu_limit * needs->events, 1));
 }
 
-static int load(struct programs *programs, const struct program_sizes *sizes,
+static int load(struct programs *programs, const struct program_needs *needs,
                 const struct features *features, bool with_times)
 {
     account_bpf__destroy(programs->object);
 
     struct account_bpf *object = programs->object = account_bpf__open();
 
+    bool identify = features->pid_namespace || needs->mark_descendants;
+
     if (!object)
         return -errno;
-    size_maps(programs, sizes);
+    size_maps(programs, needs);
     object->rodata->in_pid_namespace = features->pid_namespace;
-    bpf_program__set_autoload(object->progs.identify_agent, features->pid_namespace);
-    bpf_program__set_autoload(object->progs.on_overflow, sizes->events > 0);
+    object->rodata->mark_descendants = needs->mark_descendants;
+    bpf_program__set_autoload(object->progs.identify_agent, identify);
+    bpf_program__set_autoload(object->progs.on_overflow, needs->events > 0);
     bpf_program__set_autoload(object->progs.flush_with_times, with_times);
     bpf_program__set_autoload(object->progs.flush, !with_times);
     bpf_program__set_autoload(object->progs.on_rename_preemptible, features->preempt_control);
@@ -115,7 +118,7 @@ static int load(struct programs *programs, const struct program_sizes *sizes,
     programs->flush_reads_times = with_times;
     programs->flush_fd =
         bpf_program__fd(with_times ? object->progs.flush_with_times : object->progs.flush);
-    if (result == 0 && features->pid_namespace)
+    if (result == 0 && identify)
         result = bpf_prog_test_run_opts(bpf_program__fd(object->progs.identify_agent), NULL);
     return result;
 }
@@ -140,7 +143,7 @@ static void set_chunk_alarm(struct programs *programs)
                      programs->chunks_returned + programs->chunk_count / 2, __ATOMIC_RELAXED);
 }
 
-static int share_maps(struct programs *programs, const struct program_sizes *sizes)
+static int share_maps(struct programs *programs, const struct program_needs *needs)
 {
     struct account_bpf *object = programs->object;
     int result = 0;
@@ -149,10 +152,10 @@ static int share_maps(struct programs *programs, const struct program_sizes *siz
     programs->records = map_array(object->maps.records, programs->records_size);
     if (!programs->cpus || !programs->records)
         return -errno;
-    for (uint64_t cpu = 0; cpu < sizes->cpu_limit; cpu++)
+    for (uint64_t cpu = 0; cpu < needs->cpu_limit; cpu++)
         programs->cpus[cpu].owner = cpu << 48 | 1;
     for (uint32_t chunk = programs->chunk_count; chunk-- > 0 && result == 0;)
-        result = free_chunk(programs, first_pool_record(sizes) + chunk * CHUNK_RECORDS);
+        result = free_chunk(programs, first_pool_record(needs) + chunk * CHUNK_RECORDS);
     set_chunk_alarm(programs);
     programs->notices_fd = bpf_map__fd(object->maps.notices);
     programs->hooks = (struct counter_hooks){bpf_map__fd(object->maps.counters),
@@ -160,17 +163,17 @@ static int share_maps(struct programs *programs, const struct program_sizes *siz
     return result;
 }
 
-int programs_open(struct programs *programs, const struct program_sizes *sizes, struct error *error)
+int programs_open(struct programs *programs, const struct program_needs *needs, struct error *error)
 {
     struct features features = {0};
     int result = probe_features(&features);
 
     *programs = (struct programs){.kernel_counts_waits = features.wait_counts};
     if (result == 0)
-        result = load(programs, sizes, &features, sizes->events > 0);
+        result = load(programs, needs, &features, needs->events > 0);
     if (result < 0 && programs->flush_reads_times)
-        result = load(programs, sizes, &features, false);
-    if (result < 0 || (result = share_maps(programs, sizes)) < 0)
+        result = load(programs, needs, &features, false);
+    if (result < 0 || (result = share_maps(programs, needs)) < 0)
         return kernel_explain(result, "load", error);
     if ((result = account_bpf__attach(programs->object)) < 0)
         return kernel_explain(result, "attach", error);

@@ -5,10 +5,11 @@
 #include "counter/counters.h"
 #include "records.h"
 
-struct program_sizes {
+struct program_needs {
     uint32_t cpu_limit, online_cpus;
     uint32_t events;
     uint32_t records; /* 0 for the default */
+    bool mark_descendants;
 };
 
 struct programs {
@@ -25,7 +26,7 @@ struct programs {
 };
 
 /* Nothing is counted on a CPU until its first flush. */
-int programs_open(struct programs *programs, const struct program_sizes *sizes,
+int programs_open(struct programs *programs, const struct program_needs *needs,
                   struct error *error);
 void programs_close(struct programs *programs);
 

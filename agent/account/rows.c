@@ -67,6 +67,7 @@ static void add_task_row(struct row_maker *maker, struct snapshot *snapshot,
         .process_started_ns = orphaned ? thread->process_started_ns : record->process_started_ns,
         .opened_ns = record->opened_ns,
         .flags = (record->flags & RECORD_KERNEL_THREAD ? ROW_KERNEL_THREAD : 0) |
+                 (thread->flags & RECORD_DESCENDANT ? ROW_DESCENDANT : 0) |
                  (thread->first_exit_ns ? ROW_THREAD_EXITED : 0) |
                  (thread->flags & RECORD_PROCESS_EXITED ? ROW_PROCESS_EXITED : 0),
         .cpu = cpu->id,

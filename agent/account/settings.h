@@ -16,7 +16,8 @@ struct count_settings {
     enum accounting accounting;
     double budget; /* a fraction of each CPU */
     const char *cpus;
-    uint64_t max_records; /* 0 to size it by the CPUs */
+    uint64_t max_records;  /* 0 to size it by the CPUs */
+    bool mark_descendants; /* sets ROW_DESCENDANT; not an option */
 };
 
 extern const struct option_spec count_options[];

@@ -87,6 +87,7 @@ enum row_flag {
     ROW_KERNEL_THREAD = 1 << 2,
     ROW_THREAD_EXITED = 1 << 3,
     ROW_PROCESS_EXITED = 1 << 4, /* on the rows of its last thread */
+    ROW_DESCENDANT = 1 << 5,     /* of the collector, which must be a subreaper to keep orphans */
 };
 
 /* One thread on one CPU under one set of labels. There may be several such rows. */
