@@ -55,6 +55,7 @@ struct event {
 struct event_list {
     struct event *items;
     size_t count;
+    size_t built_in_count; /* how many were dropped for naming a built-in count */
 };
 
 /* Resolves `count` comma-separated lists, or the default one if there are none. `sysfs` is NULL

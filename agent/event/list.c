@@ -81,8 +81,10 @@ static int add(struct event_list *list, const struct spec_list *specs, uint32_t 
         error_prefix(error, "event '%s'", spec->text);
         return result;
     }
-    if (result == EVENT_IS_BUILT_IN)
+    if (result == EVENT_IS_BUILT_IN) {
+        list->built_in_count++;
         return 0;
+    }
     for (size_t i = 0; i < list->count; i++)
         if (strcmp(list->items[i].name, event.name) == 0)
             return merge(&list->items[i], &event, error);
