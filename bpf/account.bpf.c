@@ -21,61 +21,146 @@ enum {
 extern void bpf_preempt_disable(void) __weak __ksym;
 extern void bpf_preempt_enable(void) __weak __ksym;
 
-static __always_inline void switch_tasks(struct cpu_record *cpu, struct task_record *record,
-                                         struct task_struct *prev, struct task_struct *next)
+static __always_inline void read_times(struct cpu_record *cpu)
 {
-    stint_end(cpu, record, prev);
-    splits_settle(cpu, prev);
-    record->switches++;
-    if (prev->__state & TASK_DEAD) {
-        record->exited_ns = bpf_ktime_get_ns();
-        record->flags |= prev->signal->live.counter ? 0 : RECORD_PROCESS_EXITED;
+    for (__u32 event = 0; event < TASK_EVENT_LIMIT && event < event_count; event++) {
+        struct bpf_perf_event_value value;
+
+        bpf_perf_event_read_value(&counters, cpu_id(cpu) * event_count + event, &value,
+                                  sizeof(value));
+        cpu->times[event] = (struct event_times){value.enabled, value.running};
     }
-    stint_begin(cpu, next);
 }
 
-/* Each span includes one reading of the clock, which the first one measures alone. */
-static __always_inline void add_timing(struct switch_timing *timing, const __u64 at[4])
+static __always_inline int flush_cpu(const struct flush_request *request, bool with_times)
 {
-    __u64 clock_ns = at[1] - at[0];
-    __u64 read_ns = at[2] - at[1];
-    __u64 rest_ns = at[3] - at[2];
+    struct task_view view;
 
-    if (at[3] - at[0] > TIMED_LIMIT_NS)
-        return;
-    timing->samples++;
-    timing->read_ns += (__s64)(read_ns - clock_ns);
-    timing->rest_ns += (__s64)(rest_ns - clock_ns);
+    task_view_take(&view, bpf_get_current_task_btf());
+
+    struct cpu_record *cpu = cpu_at(request->cpu);
+    bool online = request->cpu == bpf_get_smp_processor_id();
+    bool unnamed = false;
+
+    if (!cpu || !cpu_enter(cpu))
+        return FLUSH_BUSY;
+    if (!online || !cpu->active)
+        cpu->task = 0;
+
+    if (online) {
+        /* An event that stays in overflow accounting keeps its remainder for its next overflow. */
+        __u32 deferred = request->counted & ~request->exact & ~cpu->exact;
+
+        unnamed = stint_confirm(cpu, &view);
+        stint_end(cpu, view.task, view.credentials->uid.val, cpu->counted & ~deferred);
+        splits_settle(cpu, view.task);
+        charge_events(cpu, NULL, request->counted & ~cpu->counted);
+        if (with_times)
+            read_times(cpu);
+    }
+    cpu->counted = request->counted;
+    cpu->exact = request->exact;
+    if (request->swap_banks) {
+        cpu->closed = cpu->open;
+        cpu->open = (struct bank){0};
+        cpu->owner++;
+    }
+    cpu->unnamed = unnamed;
+    cpu->running = fixed_record_index(cpu->owner, FIXED_UNKNOWN);
+    if (online)
+        stint_begin(cpu, &view);
+    cpu_leave(cpu);
+    cpu->active = true;
+    return FLUSH_DONE;
+}
+
+/* The agent runs one of these two on each CPU. Some kernels refuse the first, so it is loaded
+ * ahead of all others. */
+SEC("raw_tp")
+int flush_with_times(const struct flush_request *request)
+{
+    return flush_cpu(request, true);
+}
+
+SEC("raw_tp")
+int flush(const struct flush_request *request)
+{
+    return flush_cpu(request, false);
+}
+
+/* The time since the last call, less what reading the clock costs. */
+static __always_inline __s64 timing_lap(struct cpu_record *cpu)
+{
+    __u64 before_ns = cpu->timed_at_ns;
+
+    cpu->timed_at_ns = bpf_ktime_get_ns();
+
+    __u64 lap_ns = cpu->timed_at_ns - before_ns;
+
+    return lap_ns < TIMED_LIMIT_NS ? (__s64)(lap_ns - cpu->clock_cost_ns) : 0;
+}
+
+static __always_inline void timing_start(struct cpu_record *cpu)
+{
+    cpu->clock_cost_ns = 0;
+    timing_lap(cpu); /* warms the clock's own data */
+    timing_lap(cpu);
+    cpu->clock_cost_ns = timing_lap(cpu);
+}
+
+/* The rare reasons to look closely at the task that leaves. */
+static __always_inline void see_off(struct cpu_record *cpu, struct task_struct *prev)
+{
+    struct task_view view;
+
+    task_view_take(&view, prev);
+    stint_confirm(cpu, &view);
+
+    struct task_record *record = record_at(cpu->running);
+
+    if (record && prev->__state & TASK_DEAD) {
+        record->exited_ns = bpf_ktime_get_ns();
+        record->flags |= view.signal->live.counter ? 0 : RECORD_PROCESS_EXITED;
+    }
 }
 
 SEC("tp_btf/sched_switch")
 int on_switch(const __u64 *arguments)
 {
     struct task_struct *prev = (struct task_struct *)arguments[1];
-    struct task_struct *next = (struct task_struct *)arguments[2];
     struct cpu_record *cpu = cpu_at(bpf_get_smp_processor_id());
-    __u64 at[4];
+    struct task_view next;
 
     if (!cpu || !cpu->active || !cpu_enter(cpu))
         return 0;
+    if (!cpu->until_timed)
+        timing_start(cpu);
 
-    struct task_record *record = stint_record(cpu, prev);
+    __u32 uid = prev->real_cred->uid.val;
 
+    task_view_take(&next, (struct task_struct *)arguments[2]);
+
+    if (cpu->task != (__u64)prev || (cpu->unnamed | (prev->__state & TASK_DEAD)))
+        see_off(cpu, prev);
+
+    struct task_record *record = record_at(cpu->running);
+
+    if (record) {
+        if (!cpu->until_timed)
+            cpu->timing.rest_ns += timing_lap(cpu);
+        charge_events(cpu, record, cpu->exact);
+        if (!cpu->until_timed)
+            cpu->timing.read_ns += timing_lap(cpu);
+        charge_built_in(cpu, record, prev, uid);
+        record->switches++;
+    }
+    splits_settle(cpu, prev);
+    stint_begin(cpu, &next);
     cpu->switches++;
-    if (record && cpu->until_timed) {
-        cpu->until_timed--;
-        charge_events(cpu, record, cpu->exact);
-        switch_tasks(cpu, record, prev, next);
-    } else if (record) {
+    if (!cpu->until_timed--) {
+        cpu->timing.rest_ns += timing_lap(cpu);
+        cpu->timing.samples++;
         cpu->until_timed = TIMED_SWITCH_PERIOD - 1;
-        bpf_ktime_get_ns(); /* warms the clock's own data */
-        at[0] = bpf_ktime_get_ns();
-        at[1] = bpf_ktime_get_ns();
-        charge_events(cpu, record, cpu->exact);
-        at[2] = bpf_ktime_get_ns();
-        switch_tasks(cpu, record, prev, next);
-        at[3] = bpf_ktime_get_ns();
-        add_timing(&cpu->timing, at);
     }
     cpu_leave(cpu);
     return 0;
@@ -103,86 +188,11 @@ int on_overflow(void *context)
     return 0;
 }
 
-static __always_inline void read_times(struct cpu_record *cpu)
-{
-    for (__u32 event = 0; event < TASK_EVENT_LIMIT && event < event_count; event++) {
-        struct bpf_perf_event_value value;
-
-        bpf_perf_event_read_value(&counters, cpu_id(cpu) * event_count + event, &value,
-                                  sizeof(value));
-        cpu->times[event] = (struct event_times){value.enabled, value.running};
-    }
-}
-
-static __always_inline int flush_cpu(const struct flush_request *request, bool with_times)
-{
-    struct task_struct *task = bpf_get_current_task_btf();
-    struct cpu_record *cpu = cpu_at(request->cpu);
-    bool online = request->cpu == bpf_get_smp_processor_id();
-    bool unnamed = false;
-
-    if (!cpu || !cpu_enter(cpu))
-        return FLUSH_BUSY;
-    if (!online || !cpu->active)
-        cpu->task = 0;
-
-    struct task_record *record = online ? stint_record(cpu, task) : NULL;
-
-    if (record) {
-        /* An event that stays in overflow accounting keeps its remainder for its next overflow. */
-        __u32 deferred = request->counted & ~request->exact & ~cpu->exact;
-
-        charge_events(cpu, record, cpu->counted & ~deferred);
-        unnamed = stint_end(cpu, record, task);
-        splits_settle(cpu, task);
-    }
-    if (online) {
-        charge_events(cpu, NULL, request->counted & ~cpu->counted);
-        if (with_times)
-            read_times(cpu);
-    }
-    cpu->counted = request->counted;
-    cpu->exact = request->exact;
-    if (request->swap_banks) {
-        cpu->closed = cpu->open;
-        cpu->open = (struct bank){0};
-        cpu->owner++;
-    }
-    cpu->unnamed = unnamed;
-    cpu->running = fixed_record_index(cpu->owner, FIXED_UNKNOWN);
-    if (online)
-        stint_begin(cpu, task);
-    cpu_leave(cpu);
-    cpu->active = true;
-    return FLUSH_DONE;
-}
-
-/* The agent runs one of these two on each CPU. Some kernels refuse the first. */
-SEC("raw_tp")
-int flush_with_times(const struct flush_request *request)
-{
-    return flush_cpu(request, true);
-}
-
-SEC("raw_tp")
-int flush(const struct flush_request *request)
-{
-    return flush_cpu(request, false);
-}
-
-static __always_inline bool labels_current_task(const struct task_struct *task)
-{
-    struct task_struct *current = bpf_get_current_task_btf();
-
-    return task == current || task == current->group_leader;
-}
-
 /* Fires before the name is copied, also in exec. */
 SEC("tp_btf/task_rename")
 int on_rename(const __u64 *arguments)
 {
-    if (labels_current_task((struct task_struct *)arguments[0]))
-        stint_split(true);
+    stint_split((struct task_struct *)arguments[0], true);
     return 0;
 }
 
@@ -191,11 +201,9 @@ int on_rename(const __u64 *arguments)
 SEC("tp_btf/task_rename")
 int on_rename_preemptible(const __u64 *arguments)
 {
-    if (labels_current_task((struct task_struct *)arguments[0])) {
-        bpf_preempt_disable();
-        stint_split(true);
-        bpf_preempt_enable();
-    }
+    bpf_preempt_disable();
+    stint_split((struct task_struct *)arguments[0], true);
+    bpf_preempt_enable();
     return 0;
 }
 
@@ -203,8 +211,7 @@ int on_rename_preemptible(const __u64 *arguments)
 SEC("tp_btf/cgroup_attach_task")
 int on_cgroup_move(const __u64 *arguments)
 {
-    if (labels_current_task((struct task_struct *)arguments[2]))
-        stint_split(false);
+    stint_split((struct task_struct *)arguments[2], false);
     return 0;
 }
 
@@ -243,12 +250,14 @@ int on_cgroup_rmdir(const __u64 *arguments)
 SEC("raw_tp")
 int identify_agent(void *context)
 {
-    struct task_struct *task = bpf_get_current_task_btf();
-    struct pid *pid = task->thread_pid;
-    struct upid *upid = pid_at_level(pid, pid->level);
+    struct task_struct *task = (struct task_struct *)bpf_get_current_task();
+    struct pid *pid = BPF_CORE_READ(task, thread_pid);
 
-    agent_tgid = task->tgid;
-    pid_namespace_level = pid->level;
+    agent_tgid = BPF_CORE_READ(task, tgid);
+    pid_namespace_level = BPF_CORE_READ(pid, level);
+
+    struct upid *upid = pid_at_level(pid, pid_namespace_level);
+
     pid_namespace = (__u64)BPF_CORE_READ(upid, ns);
     return 0;
 }

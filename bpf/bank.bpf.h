@@ -24,7 +24,7 @@ static __always_inline __u32 bank_take_record(struct cpu_record *cpu)
 }
 
 /* The agent has zeroed the counts of every free record. */
-static __always_inline __u32 bank_open_record(struct cpu_record *cpu, struct task_struct *task)
+static __always_inline __u32 bank_open_record(struct cpu_record *cpu, const struct task_view *view)
 {
     __u32 index = bank_take_record(cpu);
     struct task_record *record = record_at(index);
@@ -33,13 +33,12 @@ static __always_inline __u32 bank_open_record(struct cpu_record *cpu, struct tas
         cpu->open.unrecorded_stints++;
         return fixed_record_index(cpu->owner, FIXED_UNKNOWN);
     }
-    task_describe(task, record);
+    task_describe(view, record);
     record->owner = cpu->owner;
     record->opened_ns = bpf_ktime_get_ns();
     record->first = record->last = cpu->last;
-    record->uid = task->real_cred->uid.val;
     /* A newborn may have waited on another CPU before it was moved here. */
-    if (task_has_had_cpu(task, 0))
+    if (task_has_had_cpu(view->task, 0))
         record->first.of[LIFE_WAIT_NS] = 0;
     record->previous = cpu->open.newest;
     cpu->open.newest = index;
@@ -63,9 +62,9 @@ static __always_inline struct index_entry *index_find(struct cpu_record *cpu, __
     return &set->ways[cpu->open.newest % INDEX_WAYS];
 }
 
-static __always_inline __u32 bank_record_for(struct cpu_record *cpu, struct task_struct *task)
+static __always_inline __u32 bank_record_for(struct cpu_record *cpu, const struct task_view *view)
 {
-    __u32 tag = (__u32)cpu->owner << TID_BITS | task->pid;
+    __u32 tag = (__u32)cpu->owner << TID_BITS | view->task->pid;
     struct index_entry *entry = index_find(cpu, tag);
 
     if (!entry)
@@ -74,10 +73,10 @@ static __always_inline __u32 bank_record_for(struct cpu_record *cpu, struct task
         struct task_record *record = record_at(entry->record);
 
         /* Tags repeat every 1,024 generations, when the record may be another CPU's. */
-        if (record && record->owner == cpu->owner && task_has_key(task, &record->key))
+        if (record && record->owner == cpu->owner && task_has_key(view, &record->key))
             return entry->record;
     }
     entry->tag = tag;
-    entry->record = bank_open_record(cpu, task);
+    entry->record = bank_open_record(cpu, view);
     return entry->record;
 }

@@ -28,18 +28,15 @@ static __always_inline void cpu_leave(struct cpu_record *cpu)
 static __always_inline void charge_events(struct cpu_record *cpu, struct task_record *record,
                                           __u32 mask)
 {
-    __u32 first = cpu_id(cpu) * event_count;
+    __u32 counter = cpu_id(cpu) * event_count;
 
-    if (!mask)
-        return;
-#pragma unroll
-    for (__u32 event = 0; event < TASK_EVENT_LIMIT; event++) {
-        if (event >= event_count)
-            break;
-        if (!(mask & 1U << event))
+#pragma nounroll
+    for (__u64 event = 0; mask && event < event_count && event < TASK_EVENT_LIMIT;
+         event++, counter++, mask >>= 1) {
+        if (!(mask & 1))
             continue;
 
-        __u64 reading = bpf_perf_event_read(&counters, first + event);
+        __u64 reading = bpf_perf_event_read(&counters, counter);
 
         if (reading >= (__u64)-MAX_ERRNO) {
             cpu->open.failed_reads++;
@@ -52,7 +49,7 @@ static __always_inline void charge_events(struct cpu_record *cpu, struct task_re
 }
 
 static __always_inline void charge_built_in(struct cpu_record *cpu, struct task_record *record,
-                                            struct task_struct *task)
+                                            struct task_struct *task, __u32 uid)
 {
     if (!task->pid) {
         record->counted.of[LIFE_CPU_NS] += bpf_ktime_get_ns() - cpu->last.of[LIFE_CPU_NS];
@@ -66,74 +63,75 @@ static __always_inline void charge_built_in(struct cpu_record *cpu, struct task_
         record->counted.of[count] += life.of[count] - cpu->last.of[count];
         record->last.of[count] = life.of[count];
     }
-    record->uid = task->real_cred->uid.val;
+    record->uid = uid;
 }
 
-static __always_inline void stint_begin(struct cpu_record *cpu, struct task_struct *task)
+static __always_inline void stint_begin(struct cpu_record *cpu, const struct task_view *view)
 {
-    cpu->task = (__u64)task;
-    if (!task->pid) {
+    cpu->task = (__u64)view->task;
+    if (!view->task->pid) {
         /* The scheduler keeps no time for the idle task. */
         cpu->last.of[LIFE_CPU_NS] = bpf_ktime_get_ns();
         cpu->running = fixed_record_index(cpu->owner, FIXED_IDLE);
         return;
     }
-    cpu->last = task_life(task);
-    cpu->running = bank_record_for(cpu, task);
+    cpu->last = task_life(view->task);
+    cpu->running = bank_record_for(cpu, view);
 }
 
 /* Starts a stint for a task that got the CPU unseen: the CPU has just come online, or the kernel
  * did not run the switch program. The agent recovers its built-in counts from its lifetime totals.
- * Not inlined, to keep it out of the way of the usual path. */
-static __noinline void stint_recover(struct cpu_record *cpu, struct task_struct *task)
+ */
+static __always_inline void stint_recover(struct cpu_record *cpu, const struct task_view *view)
 {
+    struct task_record *unknown = record_at(fixed_record_index(cpu->owner, FIXED_UNKNOWN));
     bool missed = cpu->task != 0;
 
     cpu->open.missed_switches += missed;
     cpu->unnamed = false;
     cpu->split_count = 0;
-    if (missed && !task->pid)
-        charge_events(cpu, record_at(fixed_record_index(cpu->owner, FIXED_UNKNOWN)), cpu->exact);
-    stint_begin(cpu, task);
+    if (missed && !view->task->pid && unknown)
+        charge_events(cpu, unknown, cpu->exact);
+    stint_begin(cpu, view);
 
     struct task_record *record = record_at(cpu->running);
 
-    if (!record || !missed || !task->pid)
+    if (!record || !missed || !view->task->pid)
         return;
     if (cpu->exact)
         record->flags |= RECORD_ESTIMATED;
-    if (task_has_had_cpu(task, 1))
+    if (task_has_had_cpu(view->task, 1))
         record->first = (struct life){0};
 }
 
-/* The record to charge for the current task. */
-static __always_inline struct task_record *stint_record(struct cpu_record *cpu,
-                                                        struct task_struct *task)
+/* Makes sure that the running record is the current task's, with the name that a rename gave it.
+ * True if a rename has still not copied the name. */
+static __always_inline bool stint_confirm(struct cpu_record *cpu, const struct task_view *view)
 {
-    if (cpu->task != (__u64)task)
-        stint_recover(cpu, task);
-    return record_at(cpu->running);
+    if (cpu->task != (__u64)view->task)
+        stint_recover(cpu, view);
+
+    struct task_record *record = record_at(cpu->running);
+
+    if (!record || !cpu->unnamed)
+        return false;
+    cpu->unnamed = false;
+    if (task_has_names(view, &record->key))
+        return true;
+    task_read_names(view, &record->key);
+    return false;
 }
 
-/* Ends the running stint, apart from its events. True if it still waits for a new name. */
-static __always_inline bool stint_end(struct cpu_record *cpu, struct task_record *record,
-                                      struct task_struct *task)
+/* Charges the events of `mask` and the built-in counts. */
+static __always_inline void stint_end(struct cpu_record *cpu, struct task_struct *task, __u32 uid,
+                                      __u32 mask)
 {
-    bool unnamed = cpu->unnamed;
-    struct task_key key;
+    struct task_record *record = record_at(cpu->running);
 
-    charge_built_in(cpu, record, task);
-    if (!unnamed)
-        return false;
-
-    cpu->unnamed = false;
-
-    task_read_key(task, &key);
-    unnamed = !(name_difference(&key.thread_name, &record->key.thread_name) |
-                name_difference(&key.process_name, &record->key.process_name));
-    record->key.thread_name = key.thread_name;
-    record->key.process_name = key.process_name;
-    return unnamed;
+    if (record) {
+        charge_events(cpu, record, mask);
+        charge_built_in(cpu, record, task, uid);
+    }
 }
 
 static __always_inline __u64 task_lag_ns(struct task_struct *task)
@@ -146,17 +144,14 @@ static __always_inline __u64 task_lag_ns(struct task_struct *task)
  */
 static __always_inline void splits_settle(struct cpu_record *cpu, struct task_struct *task)
 {
-    __u32 count = cpu->split_count;
-
-    if (!count)
+    if (!cpu->split_count)
         return;
-    cpu->split_count = 0;
 
     __u64 lag_ns = task_lag_ns(task);
 
 #pragma unroll
     for (int i = SPLIT_LIMIT - 1; i >= 0; i--) {
-        if ((__u32)i >= count)
+        if (i >= cpu->split_count)
             continue;
 
         struct task_record *before = record_at(cpu->splits[i].before);
@@ -170,26 +165,29 @@ static __always_inline void splits_settle(struct cpu_record *cpu, struct task_st
         before->counted.of[LIFE_CPU_NS] += stale_ns;
         after->counted.of[LIFE_CPU_NS] -= stale_ns;
     }
+    cpu->split_count = 0;
 }
 
-/* Starts a new stint for the current task, whose cgroup has changed or whose name is about to. */
-static __always_inline void stint_split(bool renaming)
+/* Starts a new stint for the current task if `changed` gives it its labels: the cgroup has just
+ * changed, or the name is about to. */
+static __always_inline void stint_split(const struct task_struct *changed, bool renaming)
 {
     struct task_struct *task = bpf_get_current_task_btf();
+    struct task_view view;
+
+    task_view_take(&view, task);
+
     struct cpu_record *cpu = cpu_at(bpf_get_smp_processor_id());
 
-    if (!cpu || !cpu->active || !cpu_enter(cpu))
+    if ((changed != task && changed != view.leader) || !cpu || !cpu->active || !cpu_enter(cpu))
         return;
+    stint_confirm(cpu, &view);
+    stint_end(cpu, task, view.credentials->uid.val, cpu->exact);
 
-    struct task_record *record = stint_record(cpu, task);
     __u32 before = cpu->running;
 
-    if (record) {
-        charge_events(cpu, record, cpu->exact);
-        stint_end(cpu, record, task);
-    }
     cpu->unnamed = renaming;
-    stint_begin(cpu, task);
+    stint_begin(cpu, &view);
 
     struct split split = {before, cpu->running, task_lag_ns(task)};
     __u64 count = cpu->split_count;

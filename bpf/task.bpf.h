@@ -3,6 +3,32 @@
 
 #include "maps.bpf.h"
 
+enum {
+    ANCESTOR_LIMIT = 256
+};
+
+/* A task, with every pointer already followed. In 6.12 the verifier searches the kernel's
+ * types several times whenever a path reaches the load of a pointer, which took seconds when the
+ * loads came after branches. So each program takes its views first. */
+struct task_view {
+    struct task_struct *task;
+    struct task_struct *leader;
+    struct signal_struct *signal, *leader_signal;
+    const struct cred *credentials;
+    __u64 cgroup_id;
+};
+
+static __always_inline void task_view_take(struct task_view *view, struct task_struct *task)
+{
+    view->task = task;
+    view->leader = task->group_leader;
+    view->signal = task->signal;
+    view->leader_signal = view->leader->signal;
+    view->credentials = task->real_cred;
+    view->cgroup_id = task->cgroups->dfl_cgrp->kn->id;
+    barrier();
+}
+
 /* sched_info needs CONFIG_SCHED_INFO. */
 static __always_inline struct life task_life(struct task_struct *task)
 {
@@ -19,11 +45,6 @@ static __always_inline bool task_has_had_cpu(struct task_struct *task, __u64 tim
     return bpf_core_field_exists(task->sched_info) && task->sched_info.pcount == times;
 }
 
-static __always_inline __u64 task_cgroup_id(struct task_struct *task)
-{
-    return task->cgroups->dfl_cgrp->kn->id;
-}
-
 static __always_inline void task_read_name(struct task_struct *task, union task_name *name)
 {
     const __u64 *words = (const __u64 *)task->comm;
@@ -32,32 +53,29 @@ static __always_inline void task_read_name(struct task_struct *task, union task_
     name->words[1] = words[1];
 }
 
-static __always_inline void task_read_key(struct task_struct *task, struct task_key *key)
+static __always_inline bool task_has_name(struct task_struct *task, const union task_name *name)
 {
-    key->task = (__u64)task;
-    key->started_ns = task->start_time;
-    key->cgroup_id = task_cgroup_id(task);
-    task_read_name(task, &key->thread_name);
-    task_read_name(task->group_leader, &key->process_name);
+    const __u64 *words = (const __u64 *)task->comm;
+
+    return words[0] == name->words[0] && words[1] == name->words[1];
 }
 
-static __always_inline __u64 name_difference(const union task_name *a, const union task_name *b)
+static __always_inline bool task_has_names(const struct task_view *view, const struct task_key *key)
 {
-    return (a->words[0] ^ b->words[0]) | (a->words[1] ^ b->words[1]);
+    return task_has_name(view->task, &key->thread_name) &&
+           task_has_name(view->leader, &key->process_name);
 }
 
-static __always_inline bool task_has_key(struct task_struct *task, const struct task_key *key)
+static __always_inline void task_read_names(const struct task_view *view, struct task_key *key)
 {
-    union task_name name;
+    task_read_name(view->task, &key->thread_name);
+    task_read_name(view->leader, &key->process_name);
+}
 
-    if (key->task != (__u64)task || key->started_ns != task->start_time ||
-        key->cgroup_id != task_cgroup_id(task))
-        return false;
-    task_read_name(task, &name);
-    if (name_difference(&name, &key->thread_name))
-        return false;
-    task_read_name(task->group_leader, &name);
-    return !name_difference(&name, &key->process_name);
+static __always_inline bool task_has_key(const struct task_view *view, const struct task_key *key)
+{
+    return key->task == (__u64)view->task && key->started_ns == view->task->start_time &&
+           key->cgroup_id == view->cgroup_id && task_has_names(view, key);
 }
 
 /* Before 6.5 `numbers` is declared with one element, so the verifier refuses direct loads. */
@@ -69,17 +87,13 @@ static __always_inline struct upid *pid_at_level(struct pid *pid, __u32 level)
 
 static __always_inline __u32 pid_in_agent_namespace(struct pid *pid)
 {
-    if (!pid || pid->level < pid_namespace_level)
+    if (!pid || BPF_CORE_READ(pid, level) < pid_namespace_level)
         return 0;
 
     struct upid *upid = pid_at_level(pid, pid_namespace_level);
 
     return (__u64)BPF_CORE_READ(upid, ns) == pid_namespace ? BPF_CORE_READ(upid, nr) : 0;
 }
-
-enum {
-    ANCESTOR_LIMIT = 256
-};
 
 /* The idle task, with id 0, is at the top. A global function is verified only once. */
 __noinline int descends_from_agent(__u64 address)
@@ -97,26 +111,37 @@ __noinline int descends_from_agent(__u64 address)
     return false;
 }
 
-static __always_inline void task_describe(struct task_struct *task, struct task_record *record)
+static __always_inline void task_describe(const struct task_view *view, struct task_record *record)
 {
-    /* A reaped thread may still run. Its leader can be freed by then; its signal_struct cannot. */
-    bool orphaned = task->group_leader->signal != task->signal;
+    struct task_struct *task = view->task;
 
-    if (in_pid_namespace) {
-        record->tid = pid_in_agent_namespace(task->thread_pid);
-        record->pid = pid_in_agent_namespace(task->signal->pids[PIDTYPE_TGID]);
-        orphaned |= !task->thread_pid;
-    } else {
-        record->tid = task->pid;
-        record->pid = task->tgid;
-    }
+    record->key.task = (__u64)task;
+    record->key.started_ns = task->start_time;
+    record->key.cgroup_id = view->cgroup_id;
+    task_read_names(view, &record->key);
+    record->process_started_ns = view->leader->start_time;
+    record->uid = view->credentials->uid.val;
     record->flags = task->flags & PF_KTHREAD ? RECORD_KERNEL_THREAD : 0;
-    if (orphaned)
+    /* A reaped thread may still run. Its leader can be freed by then; its signal_struct cannot. */
+    if (view->leader_signal != view->signal)
         record->flags |= RECORD_ORPHANED;
-    record->process_started_ns = task->group_leader->start_time;
-    task_read_key(task, &record->key);
+
     /* Read back from the map, the address is a plain number to the verifier. */
     barrier();
-    if (mark_descendants && descends_from_agent(record->key.task))
+    struct task_struct *plain = (struct task_struct *)record->key.task;
+
+    if (mark_descendants && descends_from_agent((__u64)plain))
         record->flags |= RECORD_DESCENDANT;
+    if (!in_pid_namespace) {
+        record->tid = task->pid;
+        record->pid = task->tgid;
+        return;
+    }
+
+    struct pid *thread_pid = BPF_CORE_READ(plain, thread_pid);
+
+    record->tid = pid_in_agent_namespace(thread_pid);
+    record->pid = pid_in_agent_namespace(BPF_CORE_READ(plain, signal, pids[PIDTYPE_TGID]));
+    if (!thread_pid)
+        record->flags |= RECORD_ORPHANED;
 }

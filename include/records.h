@@ -121,6 +121,7 @@ struct cpu_record {
     __u32 until_timed;
     struct bank open, closed;
     struct switch_timing timing;
+    __u64 timed_at_ns, clock_cost_ns;
     struct split splits[SPLIT_LIMIT];
     struct event_times times[TASK_EVENT_LIMIT]; /* at the last flush; zero if unreadable */
 } __attribute__((aligned(128)));
