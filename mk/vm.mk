@@ -4,7 +4,7 @@
 # make guest COMMAND='pmu-top --by cpu' [KERNELS=6.1] [CPUS=2]
 
 KERNELS ?= 6.1 6.12
-CPUS ?= $(if $(filter guest,$(MAKECMDGOALS)),1,1 2)
+CPUS ?= $(if $(filter guest,$(MAKECMDGOALS)),1,1 2 64)
 GUEST_CACHE ?= build/guest
 GUEST_BUILD := $(BUILD)/arm64
 GUEST_IMAGE := $(GUEST_BUILD)/initramfs.cpio

@@ -66,7 +66,6 @@ static void check_faults_of(void (*body)(void *))
         double faults = process_rise(span, *count, worker->pid);
 
         check_range(faults, FAULTS, FAULTS + SLACK);
-        check_close(faults, FAULTS, 100.0 * SLACK / FAULTS);
         check_equal(comm_rise(span, *count, worker->name), faults);
         check_equal(cgroup_rise(span, *count, cgroup), faults);
     }

@@ -89,21 +89,34 @@ static void check_time_follows_name(void (*body)(void *))
     check_close(old + new, worker->used.cpu_seconds, 0.2);
 }
 
-static void spin_between_renames(void *program)
+static void spin_around_rename(void *program)
 {
-    const char *old = unique("old");
+    load_spin_us(LONG_US);
+    worker_rename(basename(program));
+    load_spin_us(SHORT_US);
+}
 
-    for (int round = 0; round < ROUNDS; round++) {
-        load_spin_us(LONG_US);
-        worker_rename(basename(program));
-        load_spin_us(SHORT_US);
-        worker_rename(old);
-    }
+static void spin_around_renames(void *program)
+{
+    worker_fork_many(ROUNDS, 1, spin_around_rename, program);
 }
 
 SYSTEM_TEST(time_far_below_a_tick_stays_with_the_name_before_a_rename, NEEDS_NOTHING)
 {
-    check_time_follows_name(spin_between_renames);
+    check_time_follows_name(spin_around_renames);
+}
+
+static void rename_back_and_forth(void *program)
+{
+    for (int round = 0; round < ROUNDS; round++) {
+        spin_around_rename(program);
+        worker_rename(unique("old"));
+    }
+}
+
+SYSTEM_TEST(time_follows_many_renames_within_one_tick, NEEDS_NOTHING)
+{
+    check_time_follows_name(rename_back_and_forth);
 }
 
 static void spin_around_exec(void *program)

@@ -131,14 +131,15 @@ static struct span watch_world(struct agent *agent, struct world *world, struct 
 
 static void check_complete(void)
 {
-    struct agent *agent = agent_start("--interval=50ms", "--events=minor-faults",
-                                      "--max-processes=100", "--max-comms=1000");
+    struct agent *agent =
+        agent_start("--interval=50ms", "--events=minor-faults", "--max-processes=500",
+                    "--max-comms=500", "--max-cgroups=500");
     struct world *world = make_world();
     struct worker *root = worker_start("name0", run_world, world);
 
     cgroup_move(world->cgroups[0], root->pid);
 
-    struct span span = watch_world(agent, world, root, 1000);
+    struct span span = watch_world(agent, world, root, 500);
     double by_name = 0, by_cgroup = 0, cpu_seconds = 0;
 
     for (int i = 0; i < NAMES; i++) {
@@ -151,7 +152,9 @@ static void check_complete(void)
     check_equal(by_cgroup, root->used.page_faults);
     /* getrusage misses the end of each thread that exits before its process. */
     check_range(cpu_seconds, root->used.cpu_seconds * 0.998, root->used.cpu_seconds * 1.05);
-    check_equal(span_rise(span, "pmu_comm_estimated_seconds_total"), 0);
+    /* Some kernels now and then skip the switch program; the stint that follows is an estimate. */
+    if (span_rise(span, "pmu_agent_lost_total") == 0)
+        check_equal(span_rise(span, "pmu_comm_estimated_seconds_total"), 0);
 }
 
 SYSTEM_TEST(promises_hold_in_a_random_workload, NEEDS_NOTHING)

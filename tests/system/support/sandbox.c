@@ -175,6 +175,8 @@ pid_t sandbox_fork(void)
         in_child = true;
         for (int number = 1; number < SIGRTMIN; number++)
             signal(number, SIG_DFL);
+        /* For when the suite is killed outright, and cannot clean up. */
+        check_call(prctl(PR_SET_PDEATHSIG, SIGKILL));
         cgroup_move(own_cgroup, 0);
     }
     return pid;

@@ -102,7 +102,7 @@ static void prefer_built_programs(void)
 int main(int argc, char **argv)
 {
     CLEANUP(freep) struct CMUnitTest *runnable = memory_new(test_count, sizeof(*runnable));
-    size_t runnable_count = 0, chosen_count = 0;
+    size_t runnable_count = 0, chosen_count = 0, unmet_count = 0;
 
     (void)argc;
     if (geteuid() != 0) {
@@ -123,6 +123,7 @@ int main(int argc, char **argv)
 
         const char *lack = machine_lacks(test->needs);
 
+        unmet_count += lack != NULL;
         if (lack)
             printf("[ NOT RUN  ] %s: needs %s\n", test->name, lack);
         else
@@ -136,7 +137,6 @@ int main(int argc, char **argv)
 
     int failures = _cmocka_run_group_tests("system", runnable, runnable_count, NULL, NULL);
 
-    printf("[ NOT RUN  ] %zu test(s), which need another machine.\n",
-           chosen_count - runnable_count);
+    printf("[ NOT RUN  ] %zu test(s), named above.\n", unmet_count);
     return failures ? EXIT_RUNTIME : EXIT_SUCCESS;
 }
