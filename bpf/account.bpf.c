@@ -53,7 +53,7 @@ static __always_inline int flush_cpu(const struct flush_request *request, bool w
 
         unnamed = stint_confirm(cpu, &view);
         stint_end(cpu, view.task, view.credentials->uid.val, cpu->counted & ~deferred);
-        splits_settle(cpu, view.task);
+        split_finish(cpu, view.task);
         charge_events(cpu, NULL, request->counted & ~cpu->counted);
         if (with_times)
             read_times(cpu);
@@ -154,7 +154,7 @@ int on_switch(const __u64 *arguments)
         charge_built_in(cpu, record, prev, uid);
         record->switches++;
     }
-    splits_settle(cpu, prev);
+    split_finish(cpu, prev);
     stint_begin(cpu, &next);
     cpu->switches++;
     if (!cpu->until_timed--) {

@@ -5,7 +5,8 @@
 #include "bank.bpf.h"
 
 enum {
-    MAX_ERRNO = 4095
+    MAX_ERRNO = 4095,
+    LONGEST_TICK_NS = 10000000
 };
 
 /* An interrupt that finds the record busy gives up, and the next charge collects its share. */
@@ -89,7 +90,7 @@ static __always_inline void stint_recover(struct cpu_record *cpu, const struct t
 
     cpu->open.missed_switches += missed;
     cpu->unnamed = false;
-    cpu->split_count = 0;
+    cpu->is_split = false;
     if (missed && !view->task->pid && unknown)
         charge_events(cpu, unknown, cpu->exact);
     stint_begin(cpu, view);
@@ -139,33 +140,38 @@ static __always_inline __u64 task_lag_ns(struct task_struct *task)
     return bpf_ktime_get_ns() - task->se.sum_exec_runtime;
 }
 
-/* A task's CPU time is up to a tick stale when its label changes, so the new label gets time that
- * the old one used. Once the time is current, the fall in its lag behind the clock says how much.
- */
-static __always_inline void splits_settle(struct cpu_record *cpu, struct task_struct *task)
+/* Corrects the running record's CPU time, which the kernel adds only at ticks and switches. Pieces
+ * between two changes of label go by the clock. How much the first piece was short shows as a fall
+ * in the lag, once the kernel has caught up. */
+static __always_inline void split_correct(struct cpu_record *cpu, struct task_struct *task,
+                                          bool last)
 {
-    if (!cpu->split_count)
+    struct task_record *first = record_at(cpu->split.first);
+    struct task_record *record = record_at(cpu->running);
+    __s64 stale_ns = (__s64)(task_lag_ns(task) - cpu->split.lag_ns);
+    __s64 shortfall_ns = stale_ns < 0 ? -stale_ns : 0;
+    __s64 advance_ns = last || stale_ns < 0 ? 0 : stale_ns;
+
+    if (!first || !record)
         return;
+    /* Any more is time that a hypervisor or interrupts took. */
+    if (advance_ns > LONGEST_TICK_NS)
+        advance_ns = LONGEST_TICK_NS;
+    first->counted.of[LIFE_CPU_NS] += shortfall_ns;
 
-    __u64 lag_ns = task_lag_ns(task);
+    __s64 corrected_ns = (__s64)(record->counted.of[LIFE_CPU_NS] - cpu->split.advance_ns) +
+                         advance_ns - shortfall_ns;
 
-#pragma unroll
-    for (int i = SPLIT_LIMIT - 1; i >= 0; i--) {
-        if (i >= cpu->split_count)
-            continue;
+    record->counted.of[LIFE_CPU_NS] = corrected_ns > 0 ? corrected_ns : 0;
+    cpu->split.lag_ns -= shortfall_ns;
+    cpu->split.advance_ns = advance_ns;
+}
 
-        struct task_record *before = record_at(cpu->splits[i].before);
-        struct task_record *after = record_at(cpu->splits[i].after);
-        __s64 stale_ns = (__s64)(cpu->splits[i].lag_ns - lag_ns);
-
-        if (!before || !after || stale_ns <= 0)
-            continue;
-        if ((__u64)stale_ns > after->counted.of[LIFE_CPU_NS])
-            stale_ns = (__s64)after->counted.of[LIFE_CPU_NS];
-        before->counted.of[LIFE_CPU_NS] += stale_ns;
-        after->counted.of[LIFE_CPU_NS] -= stale_ns;
-    }
-    cpu->split_count = 0;
+static __always_inline void split_finish(struct cpu_record *cpu, struct task_struct *task)
+{
+    if (cpu->is_split)
+        split_correct(cpu, task, true);
+    cpu->is_split = false;
 }
 
 /* Starts a new stint for the current task if `changed` gives it its labels: the cgroup has just
@@ -184,19 +190,12 @@ static __always_inline void stint_split(const struct task_struct *changed, bool 
     stint_confirm(cpu, &view);
     stint_end(cpu, task, view.credentials->uid.val, cpu->exact);
 
-    __u32 before = cpu->running;
-
+    if (cpu->is_split)
+        split_correct(cpu, task, false);
+    else
+        cpu->split = (struct split){cpu->running, task_lag_ns(task), 0};
+    cpu->is_split = true;
     cpu->unnamed = renaming;
     stint_begin(cpu, &view);
-
-    struct split split = {before, cpu->running, task_lag_ns(task)};
-    __u64 count = cpu->split_count;
-
-    /* Older verifiers need the bound on the very register that indexes. */
-    barrier_var(count);
-    if (split.after != before && count < SPLIT_LIMIT) {
-        cpu->splits[count] = split;
-        cpu->split_count++;
-    }
     cpu_leave(cpu);
 }

@@ -9,7 +9,7 @@ enum {
     TASK_EVENT_LIMIT = 32, /* one bit each in a mask */
     CHUNK_RECORDS = 32,
     INDEX_WAYS = 8,
-    SPLIT_LIMIT = 4,
+
     TIMED_SWITCH_PERIOD = 251, /* prime, so that the sample does not lock onto a ring of tasks */
     CGROUP_PATH_SIZE = 1024,   /* the kernel's TRACE_CGROUP_PATH_LEN */
 };
@@ -93,10 +93,11 @@ struct switch_timing {
     __s64 read_ns, rest_ns;
 };
 
-/* A change of label in the middle of a stint. */
+/* Labels have changed since the last switch or flush. */
 struct split {
-    __u32 before, after;
-    __u64 lag_ns; /* the clock less the thread's CPU time */
+    __u64 first;      /* the record that was running before */
+    __u64 lag_ns;     /* the least seen of the clock less the thread's CPU time */
+    __u64 advance_ns; /* CPU time handed out that the kernel had not yet added */
 };
 
 struct event_times {
@@ -107,7 +108,7 @@ struct cpu_record {
     __u8 active;
     __u8 busy;    /* a program is working on this record */
     __u8 unnamed; /* the running record waits for the name that a rename is about to set */
-    __u8 split_count;
+    __u8 is_split;
     __u32 running;  /* the record that is being charged */
     __u64 task;     /* the address of its task; 0 if not known */
     __u64 owner;    /* for new records: CPU << 48 | generation, whose low bit is the open bank */
@@ -122,7 +123,7 @@ struct cpu_record {
     struct bank open, closed;
     struct switch_timing timing;
     __u64 timed_at_ns, clock_cost_ns;
-    struct split splits[SPLIT_LIMIT];
+    struct split split;
     struct event_times times[TASK_EVENT_LIMIT]; /* at the last flush; zero if unreadable */
 } __attribute__((aligned(128)));
 
