@@ -1,6 +1,7 @@
 #include "export/metrics.h"
 
 #include "base/cleanup.h"
+#include "export/container.h"
 #include "export/exposition.h"
 
 static const char *const scope_names[SCOPE_COUNT] = {"process", "thread", "comm", "cgroup"};
@@ -11,6 +12,20 @@ static const char *const scope_names[SCOPE_COUNT] = {"process", "thread", "comm"
         CLEANUP(freep) char *made = labels_format(__VA_ARGS__, NULL);                              \
         family_write(family, made, count, scale);                                                  \
     } while (0)
+
+/* Two strings, one after the other: the labels of the counters, then those of pmu_cgroup_info. */
+static char *cgroup_labels(const char *path)
+{
+    struct cgroup_owner owner = cgroup_owner(path);
+    CLEANUP(freep) char *plain = labels_format("cgroup", path, NULL);
+    CLEANUP(freep)
+    char *info = labels_format("cgroup", path, "unit", owner.unit, "container_id",
+                               owner.container_id, "pod_uid", owner.pod_uid, NULL);
+    char *both = memory_new(strlen(plain) + strlen(info) + 2, 1);
+
+    stpcpy(stpcpy(both, plain) + 1, info);
+    return both;
+}
 
 static const char *series_labels(enum scope_kind kind, struct series *series)
 {
@@ -24,6 +39,8 @@ static const char *series_labels(enum scope_kind kind, struct series *series)
     else if (kind == SCOPE_THREAD)
         series->labels =
             labels_format("pid", pid.text, "tid", tid.text, "comm", series->name, NULL);
+    else if (kind == SCOPE_CGROUP)
+        series->labels = cgroup_labels(series->name);
     else
         series->labels = labels_format(scope_names[kind], series->name, NULL);
     return series->labels;
@@ -66,6 +83,25 @@ static void write_process_info(FILE *out, const struct scope *scope)
 
         write_labelled(&family, 1, 1, "pid", number_text(series->pid).text, "comm", series->name,
                        "cgroup", series->cgroup, "uid", number_text(series->uid).text);
+    }
+}
+
+/* (other) and (unknown) get rows too, so that a join loses no counts. */
+static void write_cgroup_info(FILE *out, const struct scope *scope)
+{
+    struct series *const rest[] = {scope->other, scope->unknown};
+    size_t exported = scope->exported.count;
+
+    if (!scope->other)
+        return;
+
+    struct family family = family_begin(out, "Labels of each cgroup", "pmu_cgroup_info");
+
+    for (size_t i = 0; i < exported + ARRAY_SIZE(rest); i++) {
+        const char *labels = series_labels(SCOPE_CGROUP, i < exported ? scope->exported.items[i]
+                                                                      : rest[i - exported]);
+
+        family_write(&family, labels + strlen(labels) + 1, 1, 1);
     }
 }
 
@@ -197,6 +233,7 @@ void metrics_write(FILE *out, struct totals *totals, uint64_t agent_cpu_ns)
     for (enum scope_kind kind = 0; kind < SCOPE_COUNT; kind++)
         write_scope(out, totals, kind);
     write_process_info(out, &totals->scopes[SCOPE_PROCESS]);
+    write_cgroup_info(out, &totals->scopes[SCOPE_CGROUP]);
     write_events(out, totals);
     write_agent(out, totals, agent_cpu_ns);
 }
