@@ -1,6 +1,4 @@
 /* Process and cgroup names may hold any bytes. */
-#include <fcntl.h>
-
 #include "support/test.h"
 
 #define REPLACED "\xef\xbf\xbd"
@@ -70,7 +68,7 @@ SYSTEM_TEST(odd_names_are_cleaned_and_equal_ones_merge, NEEDS_NOTHING)
 
 static void read_scrape_as_input(void)
 {
-    check_call(dup2(check_call(open(scratch_path("scrape"), O_RDONLY)), STDIN_FILENO));
+    check(freopen(scratch_path("scrape"), "r", stdin), "cannot read the scrape: %m");
 }
 
 SYSTEM_TEST(promtool_accepts_a_scrape_with_odd_names, NEEDS_HOST)

@@ -25,6 +25,16 @@ static bool find_port(struct agent *agent)
     return true;
 }
 
+/* A loss often explains why a count is off. */
+static void report_losses(void *argument)
+{
+    const struct metrics *last = ((const struct agent *)argument)->last_scrape;
+
+    for (size_t i = 0; last && i < last->count; i++)
+        if (last->samples[i].value > 0 && sample_matches(&last->samples[i], "pmu_agent_lost_total"))
+            printf("             %s %.0f\n", last->samples[i].series, last->samples[i].value);
+}
+
 struct agent *agent_start_with(const char *const *options, void (*prepare)(void))
 {
     const char *const *usual =
@@ -32,6 +42,7 @@ struct agent *agent_start_with(const char *const *options, void (*prepare)(void)
               "--min-age=0", "--max-processes=10k", "--max-comms=10k", "--max-cgroups=10k");
     struct agent *agent = sandbox_alloc(sizeof(*agent));
 
+    defer(report_losses, agent);
     agent->command = command_start(words_join(usual, options), prepare);
     wait_until(find_port(agent), "the agent is not serving:\n%s", command_errors(agent->command));
     return agent;

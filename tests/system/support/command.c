@@ -41,7 +41,9 @@ static const char *make_output_file(void)
 
 static void redirect(int fd, const char *path, int flags)
 {
-    check_call(dup2(check_call(open(path, flags | O_CLOEXEC)), fd));
+    int opened = check_call(open(path, flags | O_CLOEXEC));
+
+    check_call(dup2(opened, fd));
 }
 
 struct command *command_start(const char *const *words, void (*prepare)(void))

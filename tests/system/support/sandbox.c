@@ -22,8 +22,12 @@ struct deferred {
     void *argument;
 };
 
-static struct deferred *deferred;
-static size_t deferred_count, deferred_capacity;
+struct stack {
+    struct deferred *items;
+    size_t count, capacity;
+};
+
+static struct stack undos, frees;
 static bool in_child;
 static unsigned run_tag;
 static const char *directory, *cgroup_mount, *own_cgroup;
@@ -33,17 +37,32 @@ bool sandbox_is_owner(void)
     return !in_child;
 }
 
+static void push(struct stack *stack, void (*undo)(void *), void *argument)
+{
+    stack->items =
+        memory_grow(stack->items, &stack->capacity, stack->count + 1, sizeof(*stack->items));
+    stack->items[stack->count++] = (struct deferred){undo, argument};
+}
+
+static void unwind(struct stack *stack)
+{
+    while (stack->count > 0) {
+        struct deferred last = stack->items[--stack->count];
+
+        last.undo(last.argument);
+    }
+}
+
 void defer(void (*undo)(void *), void *argument)
 {
-    deferred = memory_grow(deferred, &deferred_capacity, deferred_count + 1, sizeof(*deferred));
-    deferred[deferred_count++] = (struct deferred){undo, argument};
+    push(&undos, undo, argument);
 }
 
 void *sandbox_alloc(size_t size)
 {
     void *memory = memory_new(1, size);
 
-    defer(free, memory);
+    push(&frees, free, memory);
     return memory;
 }
 
@@ -70,7 +89,7 @@ char *format(const char *text_format, ...)
     if (vasprintf(&text, text_format, arguments) < 0)
         memory_exhausted();
     va_end(arguments);
-    defer(free, text);
+    push(&frees, free, text);
     return text;
 }
 
@@ -237,10 +256,7 @@ void sandbox_close(void)
         check_call(nftw(cgroup_directory(TAKE_PTR(own_cgroup)), remove_cgroup_entry, 16,
                         FTW_DEPTH | FTW_PHYS));
     }
-    while (deferred_count > 0) {
-        struct deferred last = deferred[--deferred_count];
-
-        last.undo(last.argument);
-    }
+    unwind(&undos);
+    unwind(&frees);
     machine_pin(-1);
 }

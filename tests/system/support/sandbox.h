@@ -10,7 +10,7 @@ void sandbox_open(void);
 void sandbox_close(void);
 bool sandbox_is_owner(void);
 
-/* Runs when the test ends, after its processes are gone; the latest first. */
+/* Runs when the test ends, after its processes and before its memory; the latest first. */
 void defer(void (*undo)(void *), void *argument);
 /* Zeroed. */
 void *sandbox_alloc(size_t size);

@@ -21,6 +21,7 @@ enum {
 static struct system_test *tests;
 static size_t test_count, test_capacity;
 static volatile sig_atomic_t caught_signal;
+static sigset_t ending_signals;
 
 void suite_add(const struct system_test *test)
 {
@@ -46,8 +47,10 @@ static void catch_signals(void)
 {
     const int numbers[] = {SIGALRM, SIGHUP, SIGINT, SIGPIPE, SIGTERM};
 
-    for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
+    for (size_t i = 0; i < ARRAY_SIZE(numbers); i++) {
         sigaction(numbers[i], &(struct sigaction){.sa_handler = on_signal}, NULL);
+        sigaddset(&ending_signals, numbers[i]);
+    }
 }
 
 static void run_in_sandbox(void **state)
@@ -55,6 +58,7 @@ static void run_in_sandbox(void **state)
     const struct system_test *test = *state;
 
     suite_allow_seconds(DEFAULT_SECONDS);
+    sigprocmask(SIG_UNBLOCK, &ending_signals, NULL);
     sandbox_open();
     test->run();
 }
@@ -62,8 +66,10 @@ static void run_in_sandbox(void **state)
 static int tear_down(void **state)
 {
     (void)state;
-    suite_allow_seconds(DEFAULT_SECONDS);
+    /* A second Ctrl-C must not cut the clean-up short. */
+    sigprocmask(SIG_BLOCK, &ending_signals, NULL);
     sandbox_close();
+    alarm(0);
     if (caught_signal == SIGALRM)
         log_message("the test ran past its time limit");
     else if (caught_signal)
