@@ -87,6 +87,29 @@ struct sched_info {
     unsigned long long run_delay;
 };
 
+struct file {
+    void *private_data;
+};
+
+struct fdtable {
+    struct file **fd;
+};
+
+struct files_struct {
+    struct fdtable *fdt;
+};
+
+struct hw_perf_event {
+    __u64 config;
+    unsigned long config_base;
+    int idx;
+};
+
+struct perf_event {
+    int state;
+    struct hw_perf_event hw;
+};
+
 struct task_struct {
     unsigned int __state;
     unsigned int flags;
@@ -102,6 +125,7 @@ struct task_struct {
     unsigned long maj_flt;
     const struct cred *real_cred;
     char comm[16];
+    struct files_struct *files;
     struct signal_struct *signal;
     struct css_set *cgroups;
 };

@@ -198,6 +198,45 @@ const struct snapshot *collector_drain(struct collector *collector)
     return snapshot;
 }
 
+bool collector_uses_hardware(const struct collector *collector)
+{
+    for (uint32_t event = 0; event < collector->plan.count; event++)
+        if (collector->plan.events[event]->kind == EVENT_HARDWARE)
+            return true;
+    return false;
+}
+
+int collector_pause(struct collector *collector, bool paused, struct error *error)
+{
+    for (size_t i = 0; i < collector->cpu_count && collector_uses_hardware(collector); i++)
+        cpu_pause(&collector->cpus[i], &collector->context, paused);
+    uncore_close(&collector->uncore);
+    return paused ? 0
+                  : uncore_open(&collector->uncore, &collector->request->events, &collector->plan,
+                                error);
+}
+
+void collector_succeed(struct collector *collector, struct collector *predecessor)
+{
+    collector_drain(collector);
+
+    /* The threads' lifetime totals then fill the moment between the two drains. */
+    struct row_maker unused = collector->rows;
+
+    collector->rows = predecessor->rows;
+    predecessor->rows = unused;
+}
+
+int collector_counter_fd(const struct collector *collector, uint32_t cpu, int32_t column)
+{
+    uint32_t event = (uint32_t)(column - COLUMN_FIRST_EVENT);
+
+    for (size_t i = 0; i < collector->cpu_count && event < collector->plan.count; i++)
+        if (collector->cpus[i].id == cpu && collector->cpus[i].counters.open & 1U << event)
+            return collector->cpus[i].counters.items[event].fd;
+    return -1;
+}
+
 int collector_fd(const struct collector *collector)
 {
     return collector->context.programs.notices_fd;

@@ -231,6 +231,13 @@ void cpu_flush(struct counted_cpu *cpu, const struct cpu_context *context)
     check_coverage(cpu);
 }
 
+void cpu_pause(struct counted_cpu *cpu, const struct cpu_context *context, bool paused)
+{
+    cpu->counters.without_hardware = paused;
+    cpu->wants_counters = true;
+    cpu_maintain(cpu, context);
+}
+
 void cpu_maintain(struct counted_cpu *cpu, const struct cpu_context *context)
 {
     struct error error;

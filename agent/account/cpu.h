@@ -50,5 +50,8 @@ void cpu_flush(struct counted_cpu *cpu, const struct cpu_context *context);
 /* After the closed bank has been read: repairs the counters and sets their periods. */
 void cpu_maintain(struct counted_cpu *cpu, const struct cpu_context *context);
 
+/* Closes the hardware counters, or opens them again. */
+void cpu_pause(struct counted_cpu *cpu, const struct cpu_context *context, bool paused);
+
 /* The events that are being counted. */
 uint32_t cpu_events_up(const struct counted_cpu *cpu);

@@ -11,10 +11,11 @@ enum {
     MOST_RECORDS = 8000000
 };
 
+const char *const accounting_names[] = {"auto", "exact", "overflow"};
+
 static int parse_accounting(void *target, const char *text, struct error *error)
 {
-    static const char *const names[] = {"auto", "exact", "overflow"};
-    int choice = option_choose(names, ARRAY_SIZE(names), text, error);
+    int choice = option_choose(accounting_names, ARRAY_SIZE(accounting_names), text, error);
 
     if (choice >= 0)
         *(enum accounting *)target = (enum accounting)choice;

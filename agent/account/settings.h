@@ -10,6 +10,8 @@ enum accounting {
     ACCOUNTING_OVERFLOW,
 };
 
+extern const char *const accounting_names[];
+
 struct count_settings {
     struct option_strings events;
     bool skip_unsupported;

@@ -3,6 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define AS_LABEL(id, label) label,
+const char *const loss_reason_names[] = {LOSS_REASONS(AS_LABEL)};
+
 void snapshot_init(struct snapshot *snapshot)
 {
 #define AS_COLUMN(id, name, is_time, help) {name, help, (is_time) ? SECONDS_PER_NS : 1, true},

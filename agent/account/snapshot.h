@@ -38,6 +38,8 @@ enum loss_reason {
 #undef AS_COLUMN
 #undef AS_LOSS
 
+extern const char *const loss_reason_names[LOSS_REASON_COUNT];
+
 enum {
     COLUMN_LIMIT = COLUMN_FIRST_EVENT + 32,
     TASK_NAME_SIZE = TEXT_CLEAN_SIZE(15),

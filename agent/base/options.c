@@ -31,6 +31,7 @@ static const struct option_spec common_specs[] = {
 struct option_index {
     const struct option_spec *specs[OPTION_LIMIT];
     void *targets[OPTION_LIMIT];
+    bool given[OPTION_LIMIT];
     struct option longs[OPTION_LIMIT + 1];
     char letters[2 * OPTION_LIMIT + 1];
     int count;
@@ -79,7 +80,7 @@ static bool apply(const struct option_index *index, int i, const char *text)
     return false;
 }
 
-static bool apply_arguments(const struct option_index *index, int argc, char **argv)
+static bool apply_arguments(struct option_index *index, int argc, char **argv)
 {
     for (int i = 0; i < index->count; i++)
         if (index->specs[i]->initial && !apply(index, i, index->specs[i]->initial))
@@ -97,14 +98,33 @@ static bool apply_arguments(const struct option_index *index, int argc, char **a
         }
         if (!apply(index, i, optarg))
             return false;
+        index->given[i] = true;
     }
     return true;
+}
+
+const struct option_spec *options_find(const struct option_index *index, const char *name)
+{
+    for (int i = 0; i < index->count; i++)
+        if (strcmp(index->specs[i]->name, name) == 0)
+            return index->specs[i];
+    return NULL;
+}
+
+int options_supply(struct option_index *index, const struct option_spec *spec, const char *text,
+                   struct error *error)
+{
+    for (int i = 0; i < index->count; i++)
+        if (index->specs[i] == spec && !index->given[i])
+            return spec->parse(index->targets[i], text, error);
+    return 0;
 }
 
 int options_parse(const struct command_line *command, int argc, char **argv, int *exit_status)
 {
     struct common_settings common = {0};
     struct option_index index = {0};
+    struct error error;
 
     for (const struct option_group *group = command->groups; group->specs; group++)
         index_group(&index, group);
@@ -115,6 +135,12 @@ int options_parse(const struct command_line *command, int argc, char **argv, int
         return -1;
     if (optind < argc && !command->takes_operands) {
         log_message("unexpected argument '%s'; --help lists the options", argv[optind]);
+        return -1;
+    }
+
+    if (command->supplement && !common.help && !common.version &&
+        command->supplement(command->context, &index, &error) < 0) {
+        log_message("%s", error.text);
         return -1;
     }
 

@@ -24,16 +24,28 @@ struct option_group {
     void *settings;
 };
 
+struct option_index;
+
 struct command_line {
     const char *usage; /* what follows the program's name, then a description */
     const char *examples;
     const struct option_group *groups; /* ends with a zeroed entry */
     bool takes_operands;
+    /* If set, called after the arguments are applied, to add options from elsewhere. */
+    int (*supplement)(void *context, struct option_index *index, struct error *error);
+    void *context;
 };
 
 /* Fills the settings, and adds --help, --version and --verbose. Returns the index of the first
  * operand, or -1 when the program should end with `exit_status`, all having been said. */
 int options_parse(const struct command_line *command, int argc, char **argv, int *exit_status);
+
+/* For `supplement`. NULL if there is no such option. */
+const struct option_spec *options_find(const struct option_index *index, const char *name);
+
+/* Applies a value, unless the command line gave that option. `text` is NULL for a bare flag. */
+int options_supply(struct option_index *index, const struct option_spec *spec, const char *text,
+                   struct error *error);
 
 /* The value of a repeatable option. The strings are borrowed. */
 struct option_strings {

@@ -5,6 +5,7 @@
 #include "base/cleanup.h"
 #include "base/log.h"
 #include "base/options.h"
+#include "control/commands.h"
 #include "inspect/inspect.h"
 
 #define INSPECT(member) offsetof(struct inspect_settings, member)
@@ -91,6 +92,9 @@ static const struct subcommand {
     {"info", run_info, "Describe the CPU, its counters and what stands in the way"},
     {"list", run_list, "List the events, with descriptions and attributes"},
     {"explain", run_explain, "Show what a list of events would ask of the kernel"},
+    {"status", control_run_status, "Show the running agent's configuration and coverage"},
+    {"pause", control_run_pause, "Make the agent hand back its hardware counters"},
+    {"resume", control_run_resume, "Make the agent take them again"},
 };
 
 /* Answers --help and --version, and otherwise says that a command is needed. */

@@ -24,7 +24,7 @@ static int open_counter(struct cpu_counters *counters, uint32_t index, int leade
     const struct event_encoding *encoding = event_encoding_on(event, counters->cpu);
     uint64_t period = may_interrupt(counters->plan, event) ? LONG_PERIOD : 0;
 
-    if (!encoding)
+    if (!encoding || (counters->without_hardware && event->kind == EVENT_HARDWARE))
         return -ENOENT;
 
     int fd = perf_open(event, encoding, (int)counters->cpu, leader, period);

@@ -27,6 +27,7 @@ struct cpu_counters {
     const struct counter_plan *plan;
     struct counter_hooks hooks;
     uint32_t cpu;
+    bool without_hardware; /* its counters are left to others */
     uint32_t open;
     uint32_t interrupting;
     uint32_t grouped;   /* open in a group that may be split */

@@ -128,9 +128,19 @@ static struct series **make_room(struct scope *scope, const struct series *newco
     return place;
 }
 
+/* After a reload has lowered the limit. */
+static void retire_surplus(struct scope *scope, uint64_t now_ns)
+{
+    if (scope->exported.count > scope->limits.series)
+        rank(scope, scope->exported.items, scope->exported.count, now_ns);
+    while (scope->exported.count > scope->limits.series)
+        leave_out(scope, scope->exported.items[--scope->exported.count]);
+}
+
 static void admit(struct scope *scope, uint64_t now_ns)
 {
     retire_expired(scope, now_ns);
+    retire_surplus(scope, now_ns);
 
     size_t young = set_young_aside(scope, now_ns);
     size_t newcomers = scope->waiting.count - young;

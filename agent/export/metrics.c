@@ -4,8 +4,6 @@
 #include "export/container.h"
 #include "export/exposition.h"
 
-static const char *const scope_names[SCOPE_COUNT] = {"process", "thread", "comm", "cgroup"};
-
 /* Writes one sample, with labels that are made for it alone. */
 #define write_labelled(family, count, scale, ...)                                                  \
     do {                                                                                           \
@@ -50,7 +48,8 @@ static void write_scope(FILE *out, const struct totals *totals, enum scope_kind 
 {
     const struct scope *scope = &totals->scopes[kind];
     struct series *const rest[] = {scope->other, scope->unknown};
-    size_t count = scope->exported.count + (scope->other ? ARRAY_SIZE(rest) : 0);
+    size_t count =
+        scope->exported.count + (scope->other && scope->limits.series ? ARRAY_SIZE(rest) : 0);
 
     for (size_t index = 0; index < scope->columns && count; index++) {
         const struct snapshot_column *column = &totals->latest->columns.items[index];
@@ -207,13 +206,11 @@ static void write_events(FILE *out, const struct totals *totals)
 
 static void write_agent(FILE *out, const struct totals *totals, uint64_t agent_cpu_ns)
 {
-#define AS_LABEL(id, label) label,
-    static const char *const reasons[] = {LOSS_REASONS(AS_LABEL)};
     struct family family = family_begin(out, "Times that counts were lost or went unattributed",
                                         "pmu_agent_lost_total");
 
     for (size_t reason = 0; reason < LOSS_REASON_COUNT; reason++)
-        write_labelled(&family, totals->lost[reason], 1, "reason", reasons[reason]);
+        write_labelled(&family, totals->lost[reason], 1, "reason", loss_reason_names[reason]);
     family = family_begin(out, "Label sets that were active but past the scope's limit",
                           "pmu_agent_omitted_series");
     for (enum scope_kind kind = 0; kind < SCOPE_COUNT; kind++)

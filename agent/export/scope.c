@@ -35,16 +35,39 @@ static void series_free(struct series *series)
     free(series);
 }
 
-void scope_init(struct scope *scope, const struct scope_limits *limits, size_t columns,
-                bool has_other)
+void scope_init(struct scope *scope, size_t columns, bool has_other)
 {
-    *scope = (struct scope){.limits = *limits, .columns = columns};
+    *scope = (struct scope){.columns = columns};
     scope->all = series_new(scope, &(struct series_key){0});
-    if (!has_other || !limits->series)
+    if (!has_other)
         return;
     scope->other = series_new(scope, &(struct series_key){.name = OTHER_NAME});
     scope->unknown = series_new(scope, &(struct series_key){.name = UNKNOWN_NAME});
     scope->unknown->exported = true;
+}
+
+static void change_columns(struct series *series, const int32_t *sources, size_t columns)
+{
+    if (!series)
+        return;
+
+    struct series_cell *cells = memory_new(columns, sizeof(*cells));
+
+    for (size_t column = 0; column < columns; column++)
+        if (sources[column] != NO_COLUMN)
+            cells[column] = series->cells[sources[column]];
+    free(series->cells);
+    series->cells = cells;
+}
+
+void scope_change_columns(struct scope *scope, const int32_t *sources, size_t columns)
+{
+    for (struct series *series = scope->table; series; series = series->hh.next)
+        change_columns(series, sources, columns);
+    change_columns(scope->all, sources, columns);
+    change_columns(scope->other, sources, columns);
+    change_columns(scope->unknown, sources, columns);
+    scope->columns = columns;
 }
 
 void scope_destroy(struct scope *scope)

@@ -62,8 +62,10 @@ struct scope {
     uint64_t omitted;               /* active but left out, as of the last scrape */
 };
 
-void scope_init(struct scope *scope, const struct scope_limits *limits, size_t columns,
-                bool has_other);
+void scope_init(struct scope *scope, size_t columns, bool has_other);
+
+/* Gives each new column the counts of the old one that `sources` names, or none for NO_COLUMN. */
+void scope_change_columns(struct scope *scope, const int32_t *sources, size_t columns);
 void scope_destroy(struct scope *scope);
 
 /* `hint` may be the one. A new series must be given counts at once. */

@@ -9,6 +9,8 @@ enum {
     THREADS_OF_SERIES = 200
 };
 
+const char *const scope_names[] = {"process", "thread", "comm", "cgroup"};
+
 #define AT(field) offsetof(struct export_settings, field)
 const struct option_spec export_options[] = {
     {"max-processes", 0, "N", option_count, AT(max_series[SCOPE_PROCESS]), "200",
@@ -38,16 +40,20 @@ struct holder {
 
 void totals_init(struct totals *totals, const struct export_settings *settings, size_t columns)
 {
-    *totals = (struct totals){.settings = settings};
-    for (enum scope_kind kind = 0; kind < SCOPE_COUNT; kind++) {
-        struct scope_limits limits = {settings->max_series[kind], settings->min_age_ns,
-                                      settings->retain_ns};
+    *totals = (struct totals){0};
+    for (enum scope_kind kind = 0; kind < SCOPE_COUNT; kind++)
+        scope_init(&totals->scopes[kind], columns, kind == SCOPE_COMM || kind == SCOPE_CGROUP);
+    totals_configure(totals, settings);
+}
 
-        if (kind == SCOPE_THREAD && !limits.series && settings->threads_of.count)
-            limits.series = THREADS_OF_SERIES;
-        scope_init(&totals->scopes[kind], &limits, columns,
-                   kind == SCOPE_COMM || kind == SCOPE_CGROUP);
-    }
+void totals_configure(struct totals *totals, const struct export_settings *settings)
+{
+    totals->settings = settings;
+    for (enum scope_kind kind = 0; kind < SCOPE_COUNT; kind++)
+        totals->scopes[kind].limits = (struct scope_limits){
+            settings->max_series[kind], settings->min_age_ns, settings->retain_ns};
+    if (!settings->max_series[SCOPE_THREAD] && settings->threads_of.count)
+        totals->scopes[SCOPE_THREAD].limits.series = THREADS_OF_SERIES;
 }
 
 void totals_destroy(struct totals *totals)

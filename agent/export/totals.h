@@ -12,6 +12,8 @@ enum scope_kind {
     SCOPE_COUNT,
 };
 
+extern const char *const scope_names[SCOPE_COUNT];
+
 struct export_settings {
     uint64_t max_series[SCOPE_COUNT];
     struct option_strings threads_of;
@@ -44,6 +46,7 @@ struct totals {
 
 /* Borrows the settings. */
 void totals_init(struct totals *totals, const struct export_settings *settings, size_t columns);
+void totals_configure(struct totals *totals, const struct export_settings *settings);
 void totals_destroy(struct totals *totals);
 
 /* The snapshot must stay valid until the next one is added. */

@@ -1,19 +1,8 @@
-/* The collector's process: drains, keeps the totals, and answers the HTTP process. */
+/* The collector's process: drains, keeps the totals, and answers the HTTP process and the socket.
+ */
 #pragma once
 
-#include "account/settings.h"
-#include "export/http_process.h"
-#include "export/totals.h"
+#include "service/configuration.h"
 
-struct service_settings {
-    uint64_t interval_ns;
-    const char *socket;
-    struct http_settings http;
-    struct export_settings export;
-};
-
-extern const struct option_spec service_options[];
-
-/* Runs until SIGINT or SIGTERM. */
-int service_run(const struct service_settings *settings, const struct count_request *request,
-                struct error *error);
+/* Runs until SIGINT or SIGTERM. Takes the configuration, and frees it. */
+int service_run(struct configuration *configuration, struct error *error);
