@@ -137,11 +137,12 @@ static int add_group(struct spec_list *list, const char **at, struct error *erro
     }
 
     *at += 1 + strspn(*at + 1, TEXT_SPACES);
-    if ((result = take_item(at, item, error)) < 0 || !item[0])
+    if (!**at || **at == ',')
+        return 0;
+    if ((result = take_item(at, item, error)) < 0)
         return result;
     if (item[0] != ':')
-        return error_set(error, EINVAL, "group '%.80s': expected ',' or ':' before '%s'", start,
-                         item);
+        return error_set(error, EINVAL, "group '%.80s': expected ',' or ':' after its '}'", start);
     return inherit(list, first, text_trim(item + 1), error);
 }
 

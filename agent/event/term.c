@@ -68,7 +68,7 @@ bool term_is_field(const struct pmu *pmu, const char *name)
     return text_is_one_of(name, CONFIG_WORDS) || pmu_find_file(pmu, "format", name, path);
 }
 
-static int refuse_unknown(const struct pmu *pmu, const char *name, struct error *error)
+static void describe_unknown(const struct pmu *pmu, const char *name, struct error *error)
 {
     struct suggestions suggestions = {.typed = name};
     CLEANUP(globfree) glob_t paths;
@@ -82,7 +82,6 @@ static int refuse_unknown(const struct pmu *pmu, const char *name, struct error 
     }
     text_append(error->text, sizeof(error->text), " config and name)");
     suggestions_append(&suggestions, "", error);
-    return -EINVAL;
 }
 
 struct field {
@@ -97,12 +96,14 @@ static int find_field(const struct pmu *pmu, const char *name, struct event_enco
     char path[PATH_MAX];
     struct cpu_list bits; /* written in the same notation */
 
-    if (text_is_one_of(name, CONFIG_WORDS))
+    if (text_is_one_of(name, CONFIG_WORDS)) {
         snprintf(field->layout, sizeof(field->layout), "%s:0-63", name);
-    else if (!pmu_find_file(pmu, "format", name, path))
-        return refuse_unknown(pmu, name, error);
-    else if (file_read(field->layout, sizeof(field->layout), "%s", path) < 0)
+    } else if (!pmu_find_file(pmu, "format", name, path)) {
+        describe_unknown(pmu, name, error);
+        return -EINVAL;
+    } else if (file_read(field->layout, sizeof(field->layout), "%s", path) < 0) {
         return error_set(error, EIO, "cannot read %s", path);
+    }
 
     field->word = strncasecmp(field->layout, "config:", 7) == 0    ? &encoding->config
                   : strncasecmp(field->layout, "config1:", 8) == 0 ? &encoding->config1

@@ -40,7 +40,7 @@ static int unknown_on_pmu(const struct lookup *lookup, const char *name, struct 
     consider_local_names(lookup, &suggestions);
     error_format(error, "the PMU '%s' has no event or term '%s'", lookup->pmu_pattern, name);
     suggestions_append(&suggestions, SEE_LIST, error);
-    if (!text_consists_of(name, TEXT_WORD_CHARACTERS ".:") ||
+    if (name[0] == '.' || !text_consists_of(name, TEXT_WORD_CHARACTERS ".:") ||
         (suggestions.count && suggestions.distance <= 1))
         return -EINVAL;
     return mark_lacking(lookup, error);

@@ -6,7 +6,19 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "base/cleanup.h"
 #include "event/text.h"
+
+/* Intel's names for what its fixed counters count, which most of libpfm4's tables leave out. */
+static const struct {
+    const char *name, *in_libpfm;
+    bool architectural; /* false where that table means another clock by the name */
+} synonyms[] = {
+    {"inst_retired.any", "instruction_retired", true},
+    {"cpu_clk_unhalted.thread", "unhalted_core_cycles", true},
+    {"cpu_clk_unhalted.core", "unhalted_core_cycles", true},
+    {"cpu_clk_unhalted.ref_tsc", "unhalted_reference_cycles", false},
+};
 
 static void initialize(void)
 {
@@ -85,6 +97,10 @@ int vendor_encode(const struct vendor_table *table, const char *name, struct per
 
     int result = encode(table->name, event, attr);
 
+    for (size_t i = 0; result != PFM_SUCCESS && i < ARRAY_SIZE(synonyms); i++)
+        if (strcasecmp(event, synonyms[i].name) == 0 &&
+            (synonyms[i].architectural || !table->architectural))
+            result = encode(table->name, synonyms[i].in_libpfm, attr);
     if (result == PFM_SUCCESS) {
         /* libpfm4 leaves guests out unasked. */
         attr->exclude_guest = attr->exclude_guest && strcasestr(event, ":mh");
@@ -160,6 +176,8 @@ void vendor_visit_namesakes(const char *name, event_visitor *visit, void *contex
     char event[EVENT_SPEC_SIZE];
     pfm_pmu_info_t info;
 
+    for (size_t i = 0; i < ARRAY_SIZE(synonyms); i++)
+        visit(&(struct event_entry){.name = synonyms[i].name}, context);
     vendor_strip_name(name, event);
     event[strcspn(event, ".:")] = '\0';
     for (int id = 0; id < PFM_PMU_MAX; id++)
