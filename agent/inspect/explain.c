@@ -51,7 +51,7 @@ static void describe(json_object *row, const struct event *event,
     report_flag(row, "exclude_host", attr.exclude_host);
     report_flag(row, "exclude_guest", attr.exclude_guest);
     report_flag(row, "exclude_idle", attr.exclude_idle);
-    report_number(row, "precise_ip", attr.precise_ip);
+    report_number(row, "precise_ip", (int64_t)attr.precise_ip);
     report_number(row, "group", event->group);
     report_flag(row, "group_fixed", event->group_fixed);
     report_cpus(row, "cpus", &encoding->cpus);

@@ -45,26 +45,38 @@ static const struct event *resolve_on(struct event_list *list, const struct pmu 
     return resolve(list, spec);
 }
 
+static bool is_running(int fd)
+{
+    struct perf_reading before, after;
+
+    /* Several tries, since the clock may be coarse. */
+    for (int i = 0; i < READS_PER_ROUND; i++)
+        if (perf_read(fd, &before) == 0 && perf_read(fd, &after) == 0 &&
+            after.running_ns > before.running_ns)
+            return true;
+    return false;
+}
+
 /* The kernel accepts a group that would fit an empty PMU, and runs it if it fits now. */
 static bool fits(const struct trial_group *group, bool must_run)
 {
-    struct perf_reading reading = {0};
-    int fds[GROUP_LIMIT], opened = 0;
+    int fds[GROUP_LIMIT] = {-1}, opened = 0;
 
     for (; opened < group->size; opened++) {
         const struct event *event = group->members[opened];
 
-        if ((fds[opened] = perf_open(event, event->encodings, -1, opened ? fds[0] : -1, 0)) < 0)
+        if ((fds[opened] = perf_open(event, event->encodings, -1, fds[0], 0)) < 0)
             break;
+        /* Arm's driver leaves a disabled leader out of its sums, and so accepts one too many. */
+        if (opened == 0)
+            ioctl(fds[0], PERF_EVENT_IOC_ENABLE, 0);
     }
-    if (opened > 0 && opened == group->size && must_run &&
-        ioctl(fds[0], PERF_EVENT_IOC_ENABLE, 0) == 0) {
-        for (int i = 0; i < READS_PER_ROUND && !reading.running_ns; i++)
-            perf_read(fds[0], &reading);
-    }
-    for (int i = opened; i-- > 0;)
-        close(fds[i]);
-    return opened == group->size && (!must_run || reading.running_ns > 0);
+
+    bool fitted = opened == group->size && (!must_run || is_running(fds[0]));
+
+    while (opened > 0)
+        close(fds[--opened]);
+    return fitted;
 }
 
 /* Adds up to `most` of the event, and returns how many fitted. */

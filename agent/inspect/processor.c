@@ -118,8 +118,10 @@ bool processor_find_hypervisor(char *name, size_t size)
     if (file_read(name, size, "/sys/hypervisor/type") == 0)
         return true;
     if (file_read(name, size, "/sys/firmware/devicetree/base/compatible") == 0 &&
-        strcmp(name, "linux,dummy-virt") == 0)
+        strcmp(name, "linux,dummy-virt") == 0) {
+        text_copy(name, size, "QEMU or KVM");
         return true;
+    }
     return file_read(name, size, "/sys/class/dmi/id/sys_vendor") == 0 &&
            text_is_one_of(name, "QEMU|KVM|VMware, Inc.|Parallels International GmbH.");
 }
