@@ -58,8 +58,9 @@ static __always_inline int flush_cpu(const struct flush_request *request, bool w
         if (with_times)
             read_times(cpu);
     }
-    cpu->counted = request->counted;
-    cpu->exact = request->exact;
+    /* An offline CPU's counters are dead, and can give no first reading. */
+    cpu->counted = online ? request->counted : 0;
+    cpu->exact = online ? request->exact : 0;
     if (request->swap_banks) {
         cpu->closed = cpu->open;
         cpu->open = (struct bank){0};
@@ -70,7 +71,8 @@ static __always_inline int flush_cpu(const struct flush_request *request, bool w
     if (online)
         stint_begin(cpu, &view);
     cpu_leave(cpu);
-    cpu->active = true;
+    if (online)
+        cpu->active = true;
     return FLUSH_DONE;
 }
 
@@ -109,12 +111,14 @@ static __always_inline void timing_start(struct cpu_record *cpu)
 }
 
 /* The rare reasons to look closely at the task that leaves. */
-static __always_inline void see_off(struct cpu_record *cpu, struct task_struct *prev)
+static __always_inline void see_off(struct cpu_record *cpu, struct task_struct *prev,
+                                    bool preempted)
 {
     struct task_view view;
 
     task_view_take(&view, prev);
-    stint_confirm(cpu, &view);
+    if (stint_confirm(cpu, &view) && preempted)
+        cpu->renaming_task = (__u64)prev;
 
     struct task_record *record = record_at(cpu->running);
 
@@ -141,7 +145,7 @@ int on_switch(const __u64 *arguments)
     task_view_take(&next, (struct task_struct *)arguments[2]);
 
     if (cpu->task != (__u64)prev || (cpu->unnamed | (prev->__state & TASK_DEAD)))
-        see_off(cpu, prev);
+        see_off(cpu, prev, arguments[0]);
 
     struct task_record *record = record_at(cpu->running);
 
@@ -155,6 +159,10 @@ int on_switch(const __u64 *arguments)
         record->switches++;
     }
     split_finish(cpu, prev);
+    if (cpu->renaming_task == (__u64)next.task) {
+        cpu->renaming_task = 0;
+        cpu->unnamed = true;
+    }
     stint_begin(cpu, &next);
     cpu->switches++;
     if (!cpu->until_timed--) {
@@ -174,7 +182,7 @@ int on_overflow(void *context)
 
     if (!cpu)
         return 0;
-    __sync_fetch_and_add(&cpu->overflows, 1);
+    __atomic_fetch_add(&cpu->overflows, 1, __ATOMIC_RELAXED);
     if (cpu->overflows == cpu->overflow_alarm)
         wake_agent();
     if (!cpu->active || !cpu_enter(cpu))
@@ -188,32 +196,28 @@ int on_overflow(void *context)
     return 0;
 }
 
+/* Newer kernels may preempt a tracepoint's program, and a switch must never find the CPU's record
+ * busy. So each of these has a twin, which is used wherever the kernel has the two calls. */
+#define LABEL_PROGRAMS(name, tracepoint, task_argument, renaming)                                  \
+    SEC("tp_btf/" tracepoint)                                                                      \
+    int name(const __u64 *arguments)                                                               \
+    {                                                                                              \
+        stint_split((struct task_struct *)arguments[task_argument], renaming);                     \
+        return 0;                                                                                  \
+    }                                                                                              \
+    SEC("tp_btf/" tracepoint)                                                                      \
+    int name##_pinned(const __u64 *arguments)                                                      \
+    {                                                                                              \
+        bpf_preempt_disable();                                                                     \
+        stint_split((struct task_struct *)arguments[task_argument], renaming);                     \
+        bpf_preempt_enable();                                                                      \
+        return 0;                                                                                  \
+    }
+
 /* Fires before the name is copied, also in exec. */
-SEC("tp_btf/task_rename")
-int on_rename(const __u64 *arguments)
-{
-    stint_split((struct task_struct *)arguments[0], true);
-    return 0;
-}
-
-/* Used instead wherever it loads: newer kernels may preempt a tracepoint's program, and a switch
- * must never find the CPU's record busy. */
-SEC("tp_btf/task_rename")
-int on_rename_preemptible(const __u64 *arguments)
-{
-    bpf_preempt_disable();
-    stint_split((struct task_struct *)arguments[0], true);
-    bpf_preempt_enable();
-    return 0;
-}
-
-/* Fires after the move, with interrupts off. */
-SEC("tp_btf/cgroup_attach_task")
-int on_cgroup_move(const __u64 *arguments)
-{
-    stint_split((struct task_struct *)arguments[2], false);
-    return 0;
-}
+LABEL_PROGRAMS(on_rename, "task_rename", 0, true)
+/* Fires after the move. */
+LABEL_PROGRAMS(on_cgroup_move, "cgroup_attach_task", 2, false)
 
 /* A cgroup may be gone before the agent could ask for its path. */
 static __always_inline int announce_cgroup(const __u64 *arguments)

@@ -14,10 +14,15 @@ static __always_inline __u32 bank_take_record(struct cpu_record *cpu)
 
     if (cpu->open.newest && index % CHUNK_RECORDS)
         return index;
-    /* Do not fight over the lock of an empty pool. */
-    if (cpu->open.unrecorded_stints || bpf_map_pop_elem(&free_chunks, &index))
+
+    /* The alarm moves when chunks return. Until then, do not fight over an empty pool's lock. */
+    __u64 alarm = chunk_alarm;
+
+    if (cpu->pool_empty_at == alarm || bpf_map_pop_elem(&free_chunks, &index)) {
+        cpu->pool_empty_at = alarm;
         return 0;
-    __sync_fetch_and_add(&chunks_taken, 1);
+    }
+    __atomic_fetch_add(&chunks_taken, 1, __ATOMIC_RELAXED);
     if (chunks_taken > chunk_alarm)
         wake_agent();
     return index;

@@ -43,7 +43,8 @@ static __always_inline void charge_events(struct cpu_record *cpu, struct task_re
             cpu->open.failed_reads++;
             continue;
         }
-        if (record)
+        /* It can fall only if its first reading failed. */
+        if (record && reading >= cpu->last_events[event])
             record->events[event] += reading - cpu->last_events[event];
         cpu->last_events[event] = reading;
     }

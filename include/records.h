@@ -113,13 +113,15 @@ struct cpu_record {
     __u64 task;     /* the address of its task; 0 if not known */
     __u64 owner;    /* for new records: CPU << 48 | generation, whose low bit is the open bank */
     __u64 switches; /* since loading */
-    __u32 counted;  /* mask of the events that are open here */
-    __u32 exact;    /* those among them that are read at every switch */
+    __u32 until_timed;
+    __u32 exact; /* mask of the events that are read at every switch */
     struct life last;
+    __u64 renaming_task; /* was preempted between a rename's tracepoint and its copy */
     __u64 last_events[TASK_EVENT_LIMIT];
+    __u64 counted;        /* mask of the events that are open here */
+    __u64 pool_empty_at;  /* chunk_alarm, when the pool last had no chunk for this CPU */
     __u64 overflows;      /* since loading */
     __u64 overflow_alarm; /* the count of them at which to wake the agent */
-    __u32 until_timed;
     struct bank open, closed;
     struct switch_timing timing;
     __u64 timed_at_ns, clock_cost_ns;

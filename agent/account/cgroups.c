@@ -1,5 +1,6 @@
 #include "account/cgroups.h"
 
+#include <bpf/libbpf.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/magic.h>
@@ -144,6 +145,9 @@ uint32_t cgroups_locate(struct cgroups *cgroups, uint64_t id, struct snapshot *s
 
     if (!path || (!path->text[0] && path->used_drain != cgroups->drain)) {
         path = remember(cgroups, id, ask_kernel(cgroups, id, found), snapshot->time_ns);
+        /* It may have been removed since the notices were last read. */
+        if (!path->text[0] && ring_buffer__consume(cgroups->notices) > 0)
+            path = find(cgroups, id);
     } else if (path->used_drain != cgroups->drain) {
         HASH_DEL(cgroups->table, path);
         put_last(cgroups, path, snapshot->time_ns);

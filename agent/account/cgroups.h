@@ -8,6 +8,7 @@ struct cgroups {
     int root_fd;               /* of the cgroup2 mount, or -1 */
     char *root_path;
     uint64_t drain;
+    struct ring_buffer *notices; /* borrowed; consuming it calls cgroups_learn */
 };
 
 /* Finds the cgroup2 mount. Without a usable one, says so if it matters, and goes on. */

@@ -189,6 +189,7 @@ const struct snapshot *collector_drain(struct collector *collector)
     flush_all(collector->cpus, collector->cpu_count, &collector->context);
     /* Only now is every cgroup in the closed banks sure to have been announced. */
     collector_attend(collector);
+    collector->rows.cgroups.notices = collector->notices;
     rows_make(&collector->rows, collector->cpus, collector->cpu_count, programs,
               collector->request->leaves_out_cpus, snapshot);
     describe_new_cpus(collector);

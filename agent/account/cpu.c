@@ -102,7 +102,10 @@ static void tune_periods(struct counted_cpu *cpu, const struct cpu_context *cont
 
         if (counters->plan->events[event]->kind == EVENT_HARDWARE)
             make_safe_for_hardware(cpu, counters->items[event].period, &request);
-        cpu_counters_set_period(counters, event, budget_choose_period(&request));
+        /* A new period starts from nothing, so a rare event would never reach the end of one. */
+        if (cpu->sums[event] || request.shortest != SHORTEST_HARDWARE_PERIOD ||
+            counters->items[event].period > 2 * SHORTEST_HARDWARE_PERIOD)
+            cpu_counters_set_period(counters, event, budget_choose_period(&request));
         interrupts += rate / (double)counters->items[event].period;
     }
 
@@ -130,6 +133,10 @@ static int replace_counters(struct counted_cpu *cpu, const struct cpu_context *c
     if (cpu->counters.open && (result = send_flush(cpu, context, cpu->counters.open, false)) < 0) {
         cpu_counters_close(&cpu->counters);
         return kernel_explain(result, "run", error);
+    }
+    if (!cpu->online) {
+        cpu_counters_close(&cpu->counters);
+        return 0;
     }
     read_coverage(cpu, context);
     for (uint32_t event = 0; event < TASK_EVENT_LIMIT; event++)
@@ -251,6 +258,9 @@ void cpu_maintain(struct counted_cpu *cpu, const struct cpu_context *context)
             log_message("CPU %u: %s; trying again at each drain", cpu->id, error.text);
         cpu->complained = failed;
     }
+    /* Records are free again, which a task that never switches would not find out. */
+    if (__atomic_load_n(&record_of(cpu, context)->open.unrecorded_stints, __ATOMIC_RELAXED))
+        send_flush(cpu, context, cpu->counters.open, false);
     tune_periods(cpu, context);
 }
 

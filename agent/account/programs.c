@@ -105,8 +105,10 @@ static int load(struct programs *programs, const struct program_needs *needs,
     bpf_program__set_autoload(object->progs.on_overflow, needs->events > 0);
     bpf_program__set_autoload(object->progs.flush_with_times, with_times);
     bpf_program__set_autoload(object->progs.flush, !with_times);
-    bpf_program__set_autoload(object->progs.on_rename_preemptible, features->preempt_control);
+    bpf_program__set_autoload(object->progs.on_rename_pinned, features->preempt_control);
     bpf_program__set_autoload(object->progs.on_rename, !features->preempt_control);
+    bpf_program__set_autoload(object->progs.on_cgroup_move_pinned, features->preempt_control);
+    bpf_program__set_autoload(object->progs.on_cgroup_move, !features->preempt_control);
     bpf_program__set_autoload(object->progs.on_cgroup_mkdir, features->string_reads);
     bpf_program__set_autoload(object->progs.on_cgroup_rmdir, features->string_reads);
     /* These two are run by request; they have no tracepoint. */
@@ -212,13 +214,15 @@ int programs_flush(const struct programs *programs, const struct flush_request *
     int result = run_flush(programs, request, true);
 
     /* Another CPU may write this one's record only once it is sure to keep off: it was still
-     * offline after being told to. The flush makes it active again. */
+     * offline after being told to. A flush on the CPU makes it active again. */
     if (result == -ENXIO) {
         __atomic_store_n(&programs->cpus[request->cpu].active, false, __ATOMIC_SEQ_CST);
         result = run_flush(programs, request, true);
     }
     *online = result != -ENXIO;
-    return *online ? result : run_flush(programs, request, false);
+    if (!*online && (result = run_flush(programs, request, false)) == 0)
+        __atomic_store_n(&programs->cpus[request->cpu].active, true, __ATOMIC_RELEASE);
+    return result;
 }
 
 void programs_release_bank(struct programs *programs, uint32_t cpu)
@@ -245,7 +249,7 @@ uint64_t programs_missed_renames(const struct programs *programs)
 {
     struct bpf_prog_info info = {0};
     uint32_t size = sizeof(info);
-    int fd = bpf_program__fd(programs->object->progs.on_rename_preemptible);
+    int fd = bpf_program__fd(programs->object->progs.on_rename_pinned);
 
     return fd >= 0 && bpf_obj_get_info_by_fd(fd, &info, &size) == 0 ? info.recursion_misses : 0;
 }

@@ -140,6 +140,8 @@ void rows_make(struct row_maker *maker, struct counted_cpu *cpus, size_t cpu_cou
     for (struct counted_cpu *cpu = cpus; cpu < end; cpu++) {
         if (cpu->asleep && cpu->online)
             advance_idle_time(snapshot, cpu);
+        else if (cpu->asleep)
+            cpu->flushed_ns = snapshot->time_ns;
         if (!cpu->flushed)
             continue;
         bank_for_each (record, programs, cpu->id)

@@ -29,8 +29,7 @@ static struct thread *find_or_add(struct threads *threads, const struct task_rec
     thread = memory_new(1, sizeof(*thread));
     thread->identity = identity;
     thread->serial = ++threads->last_serial;
-    thread->first_drain = threads->drain;
-    thread->given = record->first;
+    thread->origin = thread->given = record->first;
     thread->gapless_epoch = threads->epoch - threads->was_incomplete;
     HASH_ADD(hh, threads->table, identity, sizeof(identity), thread);
     return thread;
@@ -55,8 +54,11 @@ struct thread *threads_note(struct threads *threads, const struct task_record *r
         thread->process_name = record->key.process_name;
     }
     for (int count = 0; count < LIFE_COUNTS; count++) {
-        if (thread->first_drain == threads->drain)
-            thread->given.of[count] = MIN(thread->given.of[count], record->first.of[count]);
+        uint64_t origin = MIN(thread->origin.of[count], record->first.of[count]);
+
+        /* Its earliest record may come late, from a CPU that was flushed first. */
+        thread->given.of[count] -= thread->origin.of[count] - origin;
+        thread->origin.of[count] = origin;
         thread->reached.of[count] = MAX(thread->reached.of[count], record->last.of[count]);
         thread->in_records.of[count] += record->counted.of[count];
     }
@@ -113,8 +115,11 @@ static void sweep(struct threads *threads, struct snapshot *snapshot)
 {
     uint32_t count = HASH_COUNT(threads->table) / SWEEP_DRAINS + SWEEP_LEAST;
 
-    if (!threads->sweep_next)
+    /* A round ends at the threads that are newer than it, or it might never end. */
+    if (!threads->sweep_next || threads->sweep_next->serial > threads->sweep_last_serial) {
         threads->sweep_next = threads->table;
+        threads->sweep_last_serial = threads->last_serial;
+    }
     while (count > 0 && threads->sweep_next && threads->table) {
         struct thread *thread = threads->sweep_next;
 

@@ -21,10 +21,10 @@ struct thread {
 
     uint64_t first_exit_ns, last_opened_ns;
 
-    struct life reached;    /* the highest lifetime totals in its records */
+    struct life origin, reached; /* the lowest and highest lifetime totals in its records */
     struct life given;      /* how much of them has been reported, or is from before our time */
     struct life in_records; /* of this drain, and not yet settled */
-    uint64_t first_drain, gapless_epoch;
+    uint64_t gapless_epoch;
 
     UT_hash_handle hh;
 };
@@ -36,7 +36,7 @@ struct threads {
         struct thread **items;
         size_t count, capacity;
     } exited, exited_before;
-    uint64_t drain, last_serial;
+    uint64_t drain, last_serial, sweep_last_serial;
     uint64_t epoch; /* changes whenever records may be missing */
     bool was_incomplete;
 };
