@@ -10,7 +10,7 @@ char LICENSE[] SEC("license") = "GPL";
 
 int event_fd;
 
-int state, counter_index;
+int scheduled, counter_index;
 __u64 config, config_base;
 
 SEC("raw_tp")
@@ -25,7 +25,7 @@ int locate_event(void *context)
 
     struct perf_event *event = BPF_CORE_READ(file, private_data);
 
-    state = BPF_CORE_READ(event, state);
+    scheduled = BPF_CORE_READ(event, state) == PERF_EVENT_STATE_ACTIVE;
     counter_index = BPF_CORE_READ(event, hw.idx);
     config = BPF_CORE_READ(event, hw.config);
     config_base = BPF_CORE_READ(event, hw.config_base);

@@ -28,6 +28,10 @@ enum {
     PIDTYPE_TGID = 1,
 };
 
+enum perf_event_state {
+    PERF_EVENT_STATE_ACTIVE = 1
+};
+
 struct bpf_perf_event_value {
     __u64 counter, enabled, running;
 };
@@ -106,7 +110,7 @@ struct hw_perf_event {
 };
 
 struct perf_event {
-    int state;
+    enum perf_event_state state;
     struct hw_perf_event hw;
 };
 

@@ -6,10 +6,6 @@
 #include "counter/perf.h"
 #include "registers.skel.h"
 
-enum {
-    PERF_EVENT_STATE_ACTIVE = 1
-};
-
 int registers_open(struct registers_bpf **reader, struct error *error)
 {
     *reader = registers_bpf__open_and_load();
@@ -32,7 +28,7 @@ int registers_read(struct registers_bpf *reader, int event_fd, struct counter_re
                                                        &options)) < 0)
         return result;
     *registers = (struct counter_registers){
-        .scheduled = reader->bss->state == PERF_EVENT_STATE_ACTIVE,
+        .scheduled = reader->bss->scheduled,
         .index = reader->bss->counter_index,
 #ifdef __x86_64__
         .control = reader->bss->config,
