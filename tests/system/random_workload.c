@@ -10,6 +10,12 @@ enum {
     AT_ONCE = 3
 };
 
+#ifdef __SANITIZE_ADDRESS__
+#define MOST_GROWTH_KB INFINITY /* ASan holds on to freed memory */
+#else
+#define MOST_GROWTH_KB 8192
+#endif
+
 struct world {
     const char *programs[NAMES]; /* each has its own name */
     const char *cgroups[CGROUPS];
@@ -124,7 +130,8 @@ static struct span watch_world(struct agent *agent, struct world *world, struct 
     check_range(scrapes, 3, INFINITY);
     /* A drain may have a directory and a file open. */
     check_range(count_descriptors(agent->command->pid), 1, (double)descriptors + 2);
-    check_range(process_status(agent->command->pid, "RssAnon", 10), 0, (double)resident_kb + 8192);
+    check_range(process_status(agent->command->pid, "RssAnon", 10), 0,
+                (double)resident_kb + MOST_GROWTH_KB);
     whole.after = step.after;
     return whole;
 }

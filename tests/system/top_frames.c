@@ -53,18 +53,32 @@ SYSTEM_TEST(top_by_cgroup, NEEDS_NOTHING)
     check_row("cgroup", "cgroup");
 }
 
+/* A CPU has a row for each state that it was in. */
+static json_object *find_busy_row(json_object *frame, int cpu)
+{
+    json_object *rows = json_at(frame, "/rows", json_type_array);
+
+    for (size_t i = 0; i < json_object_array_length(rows); i++) {
+        json_object *row = json_object_array_get_idx(rows, i);
+
+        if (json_number(row, "/cpu") == cpu && strcmp(json_text(row, "/state"), "busy") == 0)
+            return row;
+    }
+    check_failed(__FILE__, __LINE__, "CPU %d has no busy row", cpu);
+}
+
 SYSTEM_TEST(top_by_cpu, NEEDS_NOTHING)
 {
     machine_pin(0);
 
-    const char *cpu = format("%d", sched_getcpu());
+    int cpu = sched_getcpu();
 
     worker_resume(worker_start("spinner", spin_forever, NULL));
     machine_pin(-1);
 
     struct command *top = command_run(0, "pmu-top", "--socket=none", "--json", "--by=cpu");
     json_object *frame = json_parse(command_output(top));
-    json_object *row = json_find(json_at(frame, "/rows", json_type_array), "cpu", cpu);
+    json_object *row = find_busy_row(frame, cpu);
     double seconds = json_number(frame, "/seconds");
 
     check_range(seconds, 0.99, 2);
