@@ -24,6 +24,11 @@ const struct option_spec http_options[] = {
      "Where to serve; port 0 picks a free one"},
     {"user", 0, "NAME", option_string, AT(user), NULL,
      "Who the HTTP process runs as, if started by root [nobody]"},
+    {"tls-cert", 0, "FILE", option_string, AT(secrets.certificate), NULL,
+     "Serve HTTPS with this PEM certificate and its chain"},
+    {"tls-key", 0, "FILE", option_string, AT(secrets.key), NULL, "The certificate's PEM key"},
+    {"basic-auth-file", 0, "FILE", option_string, AT(secrets.logins), NULL,
+     "Admit only the NAME:PASSWORD lines of this file"},
     {0},
 };
 
@@ -42,6 +47,14 @@ static int find_identity(struct identity *identity, const char *name, struct err
     *identity =
         entry ? (struct identity){entry->pw_uid, entry->pw_gid} : (struct identity){NOBODY, NOBODY};
     return 0;
+}
+
+int http_settings_check(const struct http_settings *settings, struct error *error)
+{
+    CLEANUP(secrets_wipe) struct secrets secrets;
+
+    return secrets_read(&secrets, &settings->secrets, error)
+               ?: find_identity(&(struct identity){0}, settings->user, error);
 }
 
 static int drop_privilege(const struct identity *identity, struct error *error)
@@ -65,12 +78,14 @@ static int drop_privilege(const struct identity *identity, struct error *error)
     return 0;
 }
 
-_Noreturn static void run_child(const struct identity *identity, int listener, int channel)
+_Noreturn static void run_child(const struct identity *identity, const struct secrets *secrets,
+                                int listener, int channel)
 {
     struct error error;
 
     prctl(PR_SET_NAME, "pmu-agent-http");
-    if (drop_privilege(identity, &error) == 0 && http_serve(listener, channel, &error) == 0)
+    if (drop_privilege(identity, &error) == 0 &&
+        http_serve(listener, channel, secrets, &error) == 0)
         _exit(EXIT_SUCCESS);
     log_message("%s", error.text);
     _exit(EXIT_RUNTIME);
@@ -79,11 +94,15 @@ _Noreturn static void run_child(const struct identity *identity, int listener, i
 int http_process_start(struct http_process *process, const struct http_settings *settings,
                        struct error *error)
 {
-    struct identity identity;
+    struct identity identity = {NOBODY, NOBODY};
     int ends[2];
-    int result = find_identity(&identity, settings->user, error);
+    CLEANUP(secrets_wipe) struct secrets secrets;
+    int result = secrets_read(&secrets, &settings->secrets, error)
+                     ?: find_identity(&identity, settings->user, error);
 
-    *process = (struct http_process){.channel = -1, .address = settings->address};
+    *process = (struct http_process){.channel = -1,
+                                     .address = settings->address,
+                                     .scheme = settings->secrets.key ? "https" : "http"};
     if (result < 0)
         return result;
 
@@ -91,13 +110,16 @@ int http_process_start(struct http_process *process, const struct http_settings 
 
     if (listener < 0)
         return listener;
+    if (secrets.login_count && !settings->secrets.key &&
+        !listen_address_is_loopback(&process->address))
+        log_message("passwords will cross the network unencrypted; add --tls-cert and --tls-key");
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
         return error_set(error, errno, "cannot make a socket pair: %m");
     process->channel = ends[0];
     process->pid = fork();
     if (process->pid == 0) {
         close(ends[0]);
-        run_child(&identity, listener, ends[1]);
+        run_child(&identity, &secrets, listener, ends[1]);
     }
     result = process->pid < 0 ? error_set(error, errno, "cannot start the HTTP process: %m") : 0;
     close(ends[1]);

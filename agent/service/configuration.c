@@ -41,7 +41,8 @@ struct configuration *configuration_read(int argc, char **argv, int *exit_status
 
     if (options_parse(&command, argc, argv, exit_status) < 0)
         return NULL;
-    if (count_request_make(&read->request, &counting, &error) < 0) {
+    if (count_request_make(&read->request, &counting, &error) < 0 ||
+        http_settings_check(&read->http, &error) < 0) {
         log_message("%s", error.text);
         *exit_status = EXIT_USAGE;
         return NULL;

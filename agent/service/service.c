@@ -189,7 +189,8 @@ int service_run(struct configuration *configuration, struct error *error)
     if (result == 0 && signals < 0)
         result = error_set(error, errno, "cannot watch for signals: %m");
     if (result == 0) {
-        log_message("serving http://%s/metrics", listen_address_format(&service.http.address).text);
+        log_message("serving %s://%s/metrics", service.http.scheme,
+                    listen_address_format(&service.http.address).text);
         sd_notify(0, "READY=1");
         result = serve(&service, signals, error);
     }
