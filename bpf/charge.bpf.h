@@ -100,8 +100,7 @@ static __always_inline void stint_recover(struct cpu_record *cpu, const struct t
 
     if (!record || !missed || !view->task->pid)
         return;
-    if (cpu->exact)
-        record->flags |= RECORD_ESTIMATED;
+    record->flags |= RECORD_RECOVERED;
     if (task_has_had_cpu(view->task, 1))
         record->first = (struct life){0};
 }
@@ -188,7 +187,15 @@ static __always_inline void stint_split(const struct task_struct *changed, bool 
 
     if ((changed != task && changed != view.leader) || !cpu || !cpu->active || !cpu_enter(cpu))
         return;
+    bool unseen = cpu->task != (__u64)task;
+
     stint_confirm(cpu, &view);
+
+    /* The cgroup that it has just left is no longer to be found here. */
+    struct task_record *recovered = unseen && !renaming ? record_at(cpu->running) : NULL;
+
+    if (recovered && recovered->opened_ns)
+        recovered->key.cgroup_id = CGROUP_BEFORE;
     stint_end(cpu, task, view.credentials->uid.val, cpu->exact);
 
     if (cpu->is_split)

@@ -9,6 +9,7 @@ enum {
     TASK_EVENT_LIMIT = 32, /* one bit each in a mask */
     CHUNK_RECORDS = 32,
     INDEX_WAYS = 8,
+    CGROUP_BEFORE = 0, /* as an id: that of the thread's record before this one */
 
     TIMED_SWITCH_PERIOD = 251, /* prime, so that the sample does not lock onto a ring of tasks */
     CGROUP_PATH_SIZE = 1024,   /* the kernel's TRACE_CGROUP_PATH_LEN */
@@ -24,7 +25,7 @@ enum fixed_record {
 
 enum record_flag {
     RECORD_KERNEL_THREAD = 1 << 0,
-    RECORD_ESTIMATED = 1 << 1, /* its events may include those of a task that left unseen */
+    RECORD_RECOVERED = 1 << 1, /* a stint began unseen, so its events may include another task's */
     RECORD_PROCESS_EXITED = 1 << 2,
     RECORD_DESCENDANT = 1 << 3, /* of the agent; set only if asked for */
     RECORD_ORPHANED = 1 << 4,   /* opened so late in an exit that its ids or leader were gone */

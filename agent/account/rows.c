@@ -3,15 +3,11 @@
 #include <stdio.h>
 #include <sys/param.h>
 
-#define bank_for_each(record, programs, cpu)                                                       \
-    for (const struct task_record *record =                                                        \
-             record_or_null(programs, (programs)->cpus[cpu].closed.newest);                        \
-         record; (record) = record_or_null(programs, (record)->previous))
-
-static const struct task_record *record_or_null(const struct programs *programs, uint32_t index)
-{
-    return index ? programs_record(programs, index) : NULL;
-}
+struct noted_record {
+    const struct task_record *record;
+    struct thread *thread;
+    struct counted_cpu *cpu;
+};
 
 static void add_row(struct snapshot *snapshot, struct counted_cpu *cpu,
                     const struct snapshot_row *row, const struct task_record *record,
@@ -23,7 +19,8 @@ static void add_row(struct snapshot *snapshot, struct counted_cpu *cpu,
 
     counts[COLUMN_CPU_TIME] = cpu_ns;
     counts[COLUMN_WAIT_TIME] = life.of[LIFE_WAIT_NS];
-    counts[COLUMN_ESTIMATED_TIME] = cpu->estimated || record->flags & RECORD_ESTIMATED ? cpu_ns : 0;
+    counts[COLUMN_ESTIMATED_TIME] =
+        cpu->estimated || (record->flags & RECORD_RECOVERED && cpu->counters.open) ? cpu_ns : 0;
     counts[COLUMN_SWITCHES] = record->switches;
     counts[COLUMN_FAULTS] = life.of[LIFE_FAULTS];
     for (uint32_t event = 0; event < cpu->counters.plan->count; event++) {
@@ -56,10 +53,30 @@ static struct snapshot_row unknown_row(uint32_t cpu)
     };
 }
 
-static void add_task_row(struct row_maker *maker, struct snapshot *snapshot,
-                         struct counted_cpu *cpu, const struct task_record *record,
-                         struct thread *thread)
+static uint64_t cgroup_id_of(const struct row_maker *maker, const struct noted_record *noted)
 {
+    uint64_t id = noted->thread->cgroup_id_before_drain, opened_ns = 0;
+
+    if (noted->record->key.cgroup_id != CGROUP_BEFORE)
+        return noted->record->key.cgroup_id;
+    for (size_t i = 0; i < maker->noted.count; i++) {
+        const struct task_record *other = maker->noted.items[i].record;
+
+        if (maker->noted.items[i].thread == noted->thread && other->opened_ns > opened_ns &&
+            other->opened_ns < noted->record->opened_ns) {
+            id = other->key.cgroup_id;
+            opened_ns = other->opened_ns;
+        }
+    }
+    return id;
+}
+
+static void add_task_row(struct row_maker *maker, struct snapshot *snapshot,
+                         const struct noted_record *noted)
+{
+    const struct task_record *record = noted->record;
+    struct thread *thread = noted->thread;
+    struct counted_cpu *cpu = noted->cpu;
     bool orphaned = record->flags & RECORD_ORPHANED;
     struct snapshot_row row = {
         .thread = thread->serial,
@@ -74,7 +91,7 @@ static void add_task_row(struct row_maker *maker, struct snapshot *snapshot,
         .pid = orphaned ? thread->pid : record->pid,
         .tid = orphaned ? thread->tid : record->tid,
         .uid = (uint32_t)record->uid,
-        .cgroup = cgroups_locate(&maker->cgroups, record->key.cgroup_id, snapshot),
+        .cgroup = cgroups_locate(&maker->cgroups, cgroup_id_of(maker, noted), snapshot),
     };
 
     snapshot->lost[LOSS_UNKNOWN_CGROUP] += !row.cgroup;
@@ -126,16 +143,22 @@ void rows_make(struct row_maker *maker, struct counted_cpu *cpus, size_t cpu_cou
                struct programs *programs, bool partial, struct snapshot *snapshot)
 {
     struct counted_cpu *end = cpus + cpu_count;
-    size_t next_owner = 0;
 
     for (struct counted_cpu *cpu = cpus; cpu < end; cpu++)
         partial |= cpu->flushed && cpu->lost[LOSS_RECORDS_FULL];
     threads_begin_drain(&maker->threads, partial);
-    maker->owners.count = 0;
-    for (struct counted_cpu *cpu = cpus; cpu < end; cpu++)
-        if (cpu->flushed)
-            bank_for_each (record, programs, cpu->id)
-                *snapshot_extend(&maker->owners, 1) = threads_note(&maker->threads, record);
+    maker->noted.count = 0;
+    for (struct counted_cpu *cpu = cpus; cpu < end; cpu++) {
+        for (uint32_t index = cpu->flushed ? programs->cpus[cpu->id].closed.newest : 0; index;) {
+            const struct task_record *record = programs_record(programs, index);
+
+            *snapshot_extend(&maker->noted, 1) =
+                (struct noted_record){record, threads_note(&maker->threads, record), cpu};
+            index = record->previous;
+        }
+    }
+    for (size_t i = 0; i < maker->noted.count; i++)
+        add_task_row(maker, snapshot, &maker->noted.items[i]);
 
     for (struct counted_cpu *cpu = cpus; cpu < end; cpu++) {
         if (cpu->asleep && cpu->online)
@@ -144,8 +167,6 @@ void rows_make(struct row_maker *maker, struct counted_cpu *cpus, size_t cpu_cou
             cpu->flushed_ns = snapshot->time_ns;
         if (!cpu->flushed)
             continue;
-        bank_for_each (record, programs, cpu->id)
-            add_task_row(maker, snapshot, cpu, record, maker->owners.items[next_owner++]);
         add_fixed_rows(snapshot, cpu, programs);
         programs_release_bank(programs, cpu->id);
     }
@@ -157,5 +178,5 @@ void row_maker_destroy(struct row_maker *maker)
 {
     threads_destroy(&maker->threads);
     cgroups_close(&maker->cgroups);
-    free(maker->owners.items);
+    free(maker->noted.items);
 }

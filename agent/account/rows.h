@@ -8,7 +8,7 @@
 struct row_maker {
     struct threads threads;
     struct cgroups cgroups;
-    SNAPSHOT_ARRAY(struct thread *) owners; /* of the drain's records, in the order of reading */
+    SNAPSHOT_ARRAY(struct noted_record) noted; /* the drain's records, CPU by CPU */
 };
 
 /* Adds the rows of every CPU, flushed or not, and frees the records. `partial` if tasks also run

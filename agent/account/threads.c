@@ -45,10 +45,14 @@ struct thread *threads_note(struct threads *threads, const struct task_record *r
         thread->first_exit_ns = record->exited_ns;
     thread->last_opened_ns = MAX(thread->last_opened_ns, record->opened_ns);
     thread->flags |= record->flags;
+    if (thread->last_drain != threads->drain)
+        thread->cgroup_id_before_drain = thread->cgroup_id;
     thread->last_drain = threads->drain;
+    thread->has_recovered |= record->flags & RECORD_RECOVERED;
     if (!(record->flags & RECORD_ORPHANED) && record->opened_ns >= thread->named_ns) {
         thread->named_ns = record->opened_ns;
         thread->process_started_ns = record->process_started_ns;
+        thread->cgroup_id = record->key.cgroup_id;
         thread->pid = record->pid;
         thread->tid = record->tid;
         thread->process_name = record->key.process_name;
@@ -72,6 +76,8 @@ struct life thread_settle(const struct threads *threads, struct thread *thread,
     bool several = thread->first_exit_ns && thread->last_opened_ns > thread->first_exit_ns;
     struct life settled;
 
+    thread->has_recovered &= !(record->flags & RECORD_RECOVERED);
+
     for (int count = 0; count < LIFE_COUNTS; count++) {
         uint64_t own = record->counted.of[count];
         uint64_t due = thread->reached.of[count] - thread->given.of[count];
@@ -80,13 +86,16 @@ struct life thread_settle(const struct threads *threads, struct thread *thread,
         /* This is less than its own if a gap given out earlier proves to be this record: CPUs are
          * flushed in turn. */
         due -= MIN(due, thread->in_records.of[count]);
+        if (thread->has_recovered)
+            due = MIN(due, own);
         thread->given.of[count] += due;
         /* What looks like a gap may have been counted as unknown, or be another CPU's. */
         if (thread->gapless_epoch != threads->epoch)
             due = MIN(due, own);
         settled.of[count] = several ? own : due;
     }
-    thread->gapless_epoch = threads->epoch;
+    if (!thread->has_recovered)
+        thread->gapless_epoch = threads->epoch;
     return settled;
 }
 

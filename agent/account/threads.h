@@ -19,6 +19,8 @@ struct thread {
     uint32_t pid, tid;
     union task_name process_name;
 
+    uint64_t cgroup_id, cgroup_id_before_drain;
+    bool has_recovered; /* a record of this drain, not yet settled */
     uint64_t first_exit_ns, last_opened_ns;
 
     struct life origin, reached; /* the lowest and highest lifetime totals in its records */
@@ -47,7 +49,8 @@ struct thread *threads_note(struct threads *threads, const struct task_record *r
 
 /* The counts to report for a record. A thread's totals also grow outside the stints that we see:
  * its wait when it is moved to another CPU's queue, and all of them if the kernel skips the switch
- * program. That gap goes to the first record settled. */
+ * program. That gap goes to the record whose stint began unseen, or else to the first one settled.
+ */
 struct life thread_settle(const struct threads *threads, struct thread *thread,
                           const struct task_record *record);
 

@@ -102,6 +102,8 @@ static int open_groups(struct cpu_counters *counters, uint32_t *leaders, struct 
                              event->spec, plan->events[leader]->spec);
         leader = index;
         *leaders |= 1U << leader;
+        /* Arm's driver leaves a disabled leader out when it checks that a group fits. */
+        ioctl(counters->items[leader].fd, PERF_EVENT_IOC_ENABLE, 0);
     }
     return 0;
 }
@@ -117,8 +119,10 @@ static int open_and_start(struct cpu_counters *counters, struct error *error)
     mask_for_each (event, counters->open)
         if ((result = hook_counter(counters, event, &ring_fd)) < 0)
             return perf_explain(counters->plan->events[event], result, error);
+    /* Restarted, so that every member is scheduled with its leader. */
     mask_for_each (event, leaders)
-        if (ioctl(counters->items[event].fd, PERF_EVENT_IOC_ENABLE, 0) < 0)
+        if (ioctl(counters->items[event].fd, PERF_EVENT_IOC_DISABLE, 0) < 0 ||
+            ioctl(counters->items[event].fd, PERF_EVENT_IOC_ENABLE, 0) < 0)
             return perf_explain(counters->plan->events[event], -errno, error);
     return 0;
 }

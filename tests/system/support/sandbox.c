@@ -260,3 +260,17 @@ void sandbox_close(void)
     unwind(&frees);
     machine_pin(-1);
 }
+
+static void close_kept(void *fd)
+{
+    close(*(int *)fd);
+}
+
+int sandbox_keep_fd(int fd)
+{
+    int *kept = sandbox_alloc(sizeof(*kept));
+
+    *kept = check_call(fd);
+    defer(close_kept, kept);
+    return fd;
+}

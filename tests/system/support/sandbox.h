@@ -12,6 +12,8 @@ bool sandbox_is_owner(void);
 
 /* Runs when the test ends, after its processes and before its memory; the latest first. */
 void defer(void (*undo)(void *), void *argument);
+/* Fails the test if `fd` is negative. */
+int sandbox_keep_fd(int fd);
 /* Zeroed. */
 void *sandbox_alloc(size_t size);
 /* Zeroed, and shared with the children forked later. At most a page. */
