@@ -1,0 +1,161 @@
+#include "base/child.h"
+
+#include <errno.h>
+#include <grp.h>
+#include <pwd.h>
+#include <signal.h>
+#include <stdint.h>
+#include <string.h>
+#include <sys/pidfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include "base/cleanup.h"
+
+enum {
+    EXIT_NOT_RUNNABLE = 126,
+    EXIT_NOT_FOUND = 127,
+    EXIT_SIGNALLED = 128,
+};
+
+/* What comes back through the gate if there is no exec. */
+struct failure {
+    int result;
+    struct error error;
+};
+
+static const int relayed_signals[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP};
+static struct sigaction saved_actions[ARRAY_SIZE(relayed_signals)];
+static const struct child *relay_target;
+
+static int read_id(const char *variable, uint32_t *id, struct error *error)
+{
+    const char *text = getenv(variable);
+    char *end = NULL;
+    unsigned long value = text ? strtoul(text, &end, 10) : 0;
+
+    if (end == text || *end || value >= UINT32_MAX)
+        return error_set(error, EINVAL, "%s is not an id; unset SUDO_UID to run as root", variable);
+    *id = (uint32_t)value;
+    return 0;
+}
+
+static int become_invoking_user(struct error *error)
+{
+    uint32_t uid = 0, gid = 0;
+
+    if (geteuid() != 0 || !getenv("SUDO_UID"))
+        return 0;
+    if (read_id("SUDO_UID", &uid, error) < 0 || read_id("SUDO_GID", &gid, error) < 0)
+        return -EINVAL;
+    if (uid == 0)
+        return 0;
+
+    const struct passwd *user = getpwuid(uid);
+
+    if (user) {
+        setenv("HOME", user->pw_dir, 1);
+        setenv("USER", user->pw_name, 1);
+        setenv("LOGNAME", user->pw_name, 1);
+    }
+    if ((user ? initgroups(user->pw_name, gid) : setgroups(0, NULL)) < 0 ||
+        setresgid(gid, gid, gid) < 0 || setresuid(uid, uid, uid) < 0)
+        return error_set(error, errno, "cannot become user %u, who called sudo: %m", uid);
+    return 0;
+}
+
+static _Noreturn void run_when_released(int gate_fd, char *const *argv)
+{
+    struct failure failure = {0};
+    char go;
+
+    /* Before the gate, so that looking the user up is not counted as the command's work. */
+    failure.result = become_invoking_user(&failure.error);
+    if (write(gate_fd, "", 1) != 1 || TEMP_FAILURE_RETRY(read(gate_fd, &go, 1)) != 1)
+        _exit(EXIT_RUNTIME);
+    if (failure.result == 0) {
+        execvp(argv[0], argv);
+        failure.result = error_set(&failure.error, errno, "%m");
+    }
+    send(gate_fd, &failure, sizeof(failure), MSG_NOSIGNAL);
+    _exit(failure.result == -ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_RUNNABLE);
+}
+
+int child_hold(struct child *child, char *const *argv, struct error *error)
+{
+    int gate[2];
+    char ready;
+
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, gate) < 0)
+        return error_set(error, errno, "cannot start '%s': %m", argv[0]);
+
+    CLEANUP(closep) int ours = gate[0];
+    CLEANUP(closep) int theirs = gate[1];
+    pid_t pid = fork();
+
+    if (pid < 0)
+        return error_set(error, errno, "cannot start '%s': %m", argv[0]);
+    if (pid == 0) {
+        closep(&ours);
+        run_when_released(theirs, argv);
+    }
+    closep(&theirs);
+    /* Were it inherited as ignored, the exit status would be thrown away. */
+    signal(SIGCHLD, SIG_DFL);
+    *child = (struct child){pid, pidfd_open(pid, 0), take_fd(&ours), EXIT_RUNTIME, argv[0]};
+    if (child->ended_fd < 0 || TEMP_FAILURE_RETRY(read(child->gate_fd, &ready, 1)) < 0)
+        return error_set(error, errno, "cannot watch '%s': %m", argv[0]);
+    return 0;
+}
+
+static void relay(int number, siginfo_t *info, void *context)
+{
+    int saved_errno = errno;
+
+    (void)context;
+    /* The kernel's, which are the terminal's, went to the whole process group. */
+    if (info->si_code != SI_KERNEL && info->si_pid != relay_target->pid)
+        pidfd_send_signal(relay_target->ended_fd, number, NULL, 0);
+    errno = saved_errno;
+}
+
+int child_release(struct child *child, struct error *error)
+{
+    const struct sigaction action = {.sa_sigaction = relay, .sa_flags = SA_SIGINFO | SA_RESTART};
+    CLEANUP(closep) int gate_fd = take_fd(&child->gate_fd);
+    struct failure failure;
+
+    relay_target = child;
+    for (size_t i = 0; i < ARRAY_SIZE(relayed_signals); i++)
+        sigaction(relayed_signals[i], &action, &saved_actions[i]);
+    send(gate_fd, "", 1, MSG_NOSIGNAL);
+    if (TEMP_FAILURE_RETRY(read(gate_fd, &failure, sizeof(failure))) != sizeof(failure))
+        return 0;
+    child_wait(child);
+    *error = failure.error;
+    error_prefix(error, "cannot run '%s'", child->program);
+    return failure.result;
+}
+
+int child_wait(struct child *child)
+{
+    int status;
+
+    if (child->pid <= 0)
+        return child->exit_status;
+    closep(&child->gate_fd);
+    if (TEMP_FAILURE_RETRY(waitpid(child->pid, &status, 0)) > 0)
+        child->exit_status =
+            WIFSIGNALED(status) ? EXIT_SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
+    for (size_t i = 0; relay_target == child && i < ARRAY_SIZE(relayed_signals); i++)
+        sigaction(relayed_signals[i], &saved_actions[i], NULL);
+    relay_target = NULL;
+    child->pid = 0;
+    closep(&child->ended_fd);
+    return child->exit_status;
+}
+
+void child_destroy(struct child *child)
+{
+    child_wait(child);
+}
