@@ -1,0 +1,31 @@
+# The dashboards and rules: against Grafana's schema, in promtool, and in a running Prometheus.
+
+DASHBOARDS := $(wildcard dashboards/*.json)
+SCHEMA_PACKAGES := @grafana/schema@11.6.0 typescript@5.7.3
+SCHEMA_PREFIX := $(BUILD)/grafana-schema
+GUEST_SCRAPES := $(BUILD)/guest-scrapes.txt
+DASHBOARD_SUITE := $(BUILD)/tests/dashboard-tests
+
+.PHONY: test-dashboards test-dashboard-schema test-rules
+
+$(SCHEMA_PREFIX)/.installed: mk/dashboards.mk
+	npm install --silent --prefix $(@D) --ignore-scripts --no-audit --no-fund $(SCHEMA_PACKAGES)
+	@touch $@
+
+test-dashboard-schema: $(SCHEMA_PREFIX)/.installed
+	tests/dashboards/check-schema $(SCHEMA_PREFIX) $(DASHBOARDS)
+
+test-rules:
+	promtool check rules --lint-fatal dashboards/*.yml
+	promtool test rules tests/dashboards/rules/*.yml
+
+$(DASHBOARD_SUITE): $(patsubst %.c,$(BUILD)/obj/%.o,\
+		$(wildcard tests/dashboards/*.c tests/system/support/*.c)) $(ARCHIVE)
+	@mkdir -p $(@D)
+	$(LINK) $^ -lcmocka $(LIBRARIES) -o $@
+
+TEST_SUITES += test-dashboards
+test-dashboards: test-dashboard-schema test-rules $(DASHBOARD_SUITE) all $(BUILD)/tests/workload
+	$(MAKE) -s guest KERNELS=6.1 CPUS=1 COMMAND="$$(cat tests/dashboards/guest-load)" \
+		>$(GUEST_SCRAPES) || { grep -v ^pmu_ $(GUEST_SCRAPES); false; }
+	$(SUDO) env GUEST_SCRAPES=$(GUEST_SCRAPES) $(DASHBOARD_SUITE)

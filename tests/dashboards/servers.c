@@ -1,0 +1,111 @@
+#include "servers.h"
+
+#include "replay.h"
+
+#define SCRAPING "global: {scrape_interval: 1s}\nscrape_configs:\n"
+
+const char *replace_all(const char *text, const char *const *pairs)
+{
+    for (; *pairs; pairs += 2) {
+        size_t done = 0;
+
+        for (const char *found; (found = strstr(text + done, pairs[0]));) {
+            int before = (int)(found - text);
+
+            text = format("%.*s%s%s", before, text, pairs[1], found + strlen(pairs[0]));
+            done = (size_t)before + strlen(pairs[1]);
+        }
+    }
+    return text;
+}
+
+static const char *write_scratch(const char *name, const char *text)
+{
+    write_text(scratch_path(name), text);
+    return scratch_path(name);
+}
+
+/* Time runs twelve times as fast, and a baseline needs seconds of history instead of hours. The
+ * cases in rules/ run the files as they are. */
+static const char *hasten(const char *name)
+{
+    const char *const *changes =
+        WORDS("interval: 1m", "interval: 5s", "[1m]", "[5s]", "[2m]", "[10s]", "offset 15s",
+              "offset 1250ms", "offset 75s", "offset 6250ms", "offset 1h", "offset 5s", "for: 15m",
+              "for: 0s", ">= 1e11", ">= 1e8", ">= 1e10", ">= 1e8", ">= 60", ">= 2");
+
+    return write_scratch(name, replace_all(read_text(format("dashboards/%s", name)), changes));
+}
+
+static struct command *fetch(const struct server *server, const char *path,
+                             const char *const *parameters)
+{
+    const char *const *words = WORDS("curl", "-q", "-sSG", "--fail-with-body", "--noproxy", "*",
+                                     format("http://127.0.0.1:%u/%s", server->port, path));
+
+    for (; parameters && *parameters; parameters++)
+        words = words_join(words, WORDS("--data-urlencode", *parameters));
+    return command_wait(command_start(words, NULL));
+}
+
+static struct server *start(const char *const *words, const char *listen_option)
+{
+    struct server *server = sandbox_alloc(sizeof(*server));
+
+    server->port = free_port();
+    server->command = command_start(
+        words_join(words, WORDS(format("%s=127.0.0.1:%u", listen_option, server->port))), NULL);
+    wait_until(fetch(server, "-/ready", NULL)->status == 0, "%s did not start:\n%s", words[0],
+               command_errors(server->command));
+    return server;
+}
+
+struct server *prometheus_start(const char *jobs)
+{
+    const char *config = format("rule_files: [%s, %s]\n" SCRAPING "%s", hasten("rules.yml"),
+                                hasten("alerts.yml"), jobs);
+
+    return start(WORDS("prometheus", "--config.file", write_scratch("prometheus.yml", config),
+                       "--storage.tsdb.path", scratch_path("prometheus")),
+                 "--web.listen-address");
+}
+
+struct server *victoria_start(const char *jobs)
+{
+    const char *config = write_scratch("victoria.yml", format(SCRAPING "%s", jobs));
+
+    return start(WORDS("victoria-metrics", "-promscrape.config", config, "-storageDataPath",
+                       scratch_path("victoria"), "-search.latencyOffset=1s", "-search.disableCache",
+                       "-memory.allowedBytes=256MiB"),
+                 "-httpListenAddr");
+}
+
+json_object *server_get(const struct server *server, const char *api, const char *const *parameters)
+{
+    struct command *curl = fetch(server, format("api/v1/%s", api), parameters);
+
+    check(curl->status == 0, "%s %s:\n%s%s", api, parameters ? parameters[0] : "",
+          command_output(curl), command_errors(curl));
+    return json_object_object_get(json_parse(command_output(curl)), "data");
+}
+
+json_object *server_query(const struct server *server, const char *query)
+{
+    return json_at(server_get(server, "query", WORDS(format("query=%s", query))), "/result",
+                   json_type_array);
+}
+
+double result_value(json_object *result)
+{
+    return strtod(json_text(result, "/value/1"), NULL);
+}
+
+double server_value(const struct server *server, const char *query)
+{
+    json_object *results = server_query(server, query);
+
+    check(json_object_array_length(results) <= 1, "%s gives %s", query,
+          json_object_to_json_string(results));
+    return json_object_array_length(results) ? result_value(json_object_array_get_idx(results, 0))
+                                             : NAN;
+}
