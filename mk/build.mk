@@ -10,6 +10,7 @@ COMPILE = $(CC) -std=gnu11 $(TARGET_FLAGS) $(WARNINGS) $(INCLUDES) $(DEFINES) \
 	-fstack-protector-strong $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(TARGET_FLAGS) $(CFLAGS) -Wl,--as-needed,-z,relro,-z,now $(LDFLAGS)
 LIBRARIES := -lbpf -lmicrohttpd -lgnutls -ldeflate -lcap -ljson-c -lunistring -linih -lsystemd -lpfm -lm
+LIBRARIES += -ldw -lelf -liberty -lprotobuf-c
 LIBRARIES += -lncursesw
 
 BPF_FLAGS := -target bpf -mcpu=v3 -std=gnu11 -O2 -g -Wall -Wextra -Wno-unused-parameter $(WERROR) \
