@@ -90,7 +90,8 @@ static void tune_periods(struct counted_cpu *cpu, const struct cpu_context *cont
     double interrupts = 0;
 
     mask_for_each (event, counters->interrupting & ~cpu->deferred)
-        cpu_counters_set_period(counters, event, LONG_PERIOD);
+        cpu_counters_set_period(counters, event,
+                                counter_resting_period(counters->plan->events[event]));
     mask_for_each (event, cpu->deferred) {
         double rate = 1e9 * (double)cpu->sums[event] / (double)MAX(cpu->span_ns, 1);
         struct period_request request = {

@@ -22,7 +22,7 @@ static int open_counter(struct cpu_counters *counters, uint32_t index, int leade
 {
     const struct event *event = counters->plan->events[index];
     const struct event_encoding *encoding = event_encoding_on(event, counters->cpu);
-    uint64_t period = may_interrupt(counters->plan, event) ? LONG_PERIOD : 0;
+    uint64_t period = may_interrupt(counters->plan, event) ? counter_resting_period(event) : 0;
 
     if (!encoding || (counters->without_hardware && event->kind == EVENT_HARDWARE))
         return -ENOENT;

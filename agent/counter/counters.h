@@ -4,8 +4,15 @@
 #include "counter/perf.h"
 #include "counter/plan.h"
 
-/* Prime, and far from throttling at any rate that hardware can count. */
+/* The periods in exact accounting. The first is far from throttling at any rate that hardware can
+ * count. A software event is never throttled, and runs its old period once more after a change. */
 #define LONG_PERIOD UINT64_C(100000007)
+#define SOFTWARE_PERIOD UINT64_C(251)
+
+static inline uint64_t counter_resting_period(const struct event *event)
+{
+    return event->kind == EVENT_SOFTWARE ? SOFTWARE_PERIOD : LONG_PERIOD;
+}
 
 #define mask_for_each(event, mask)                                                                 \
     for (uint32_t event##_rest = (mask), event;                                                    \

@@ -149,8 +149,9 @@ SYSTEM_TEST(auto_follows_a_switch_storm_and_loses_nothing, NEEDS_HOST)
     wait_until(!is_estimating(agent), "not exact again after the storm");
 
     struct worker *calm = worker_start("calm", take_faults, AMOUNT(5000));
+    double counted = process_rise(agent_watch_step(agent, calm), "minor_faults", calm->pid);
 
-    check_range(process_rise(agent_watch_step(agent, calm), "minor_faults", calm->pid), 5000, 5010);
+    check_range(counted, 5000, calm->used.page_faults);
     whole.after = agent->last_scrape;
     /* The built-in count has a few more, which the kernel took on a task's behalf. */
     check_close(process_rise(whole, "minor_faults", workers[0]->pid),
