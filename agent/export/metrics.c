@@ -91,7 +91,7 @@ static void write_cgroup_info(FILE *out, const struct scope *scope)
     struct series *const rest[] = {scope->other, scope->unknown};
     size_t exported = scope->exported.count;
 
-    if (!scope->other)
+    if (!scope->limits.series)
         return;
 
     struct family family = family_begin(out, "Labels of each cgroup", "pmu_cgroup_info");
