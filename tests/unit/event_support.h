@@ -1,17 +1,10 @@
 /* For the tests of events and of pmuctl. A machine is the name of a tree in tests/fixtures. */
 #pragma once
 
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <string.h>
-
-#include <cmocka.h>
 #include <json-c/json.h>
 
-#include "base/cleanup.h"
 #include "event/event.h"
+#include "support.h"
 
 /* What these return lasts until the next call of the same function. */
 

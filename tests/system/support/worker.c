@@ -103,6 +103,7 @@ const char *workload_named(const char *comm)
     const char *link = scratch_path(comm);
 
     defer(free, suite);
+    unlink(link);
     check_call(symlink(format("%s/workload", dirname(suite)), link));
     return link;
 }

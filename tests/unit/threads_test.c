@@ -1,0 +1,124 @@
+#include "account/threads.h"
+#include "support.h"
+
+static struct threads threads;
+static struct snapshot snapshot;
+
+/* A stint of one thread, during which its lifetime faults rose from `first` to `last`. */
+static struct task_record stint(uint64_t first, uint64_t last, uint32_t flags)
+{
+    return (struct task_record){
+        .flags = flags,
+        .key.task = 1,
+        .tid = (uint32_t)getpid(),
+        .opened_ns = first + 1,
+        .first.of[LIFE_FAULTS] = first,
+        .last.of[LIFE_FAULTS] = last,
+        .counted.of[LIFE_FAULTS] = last - first,
+    };
+}
+
+/* Drains one or two records, and returns the faults reported for each. */
+static const uint64_t *drain(bool incomplete, const struct task_record *records, size_t count)
+{
+    static uint64_t reported[2];
+    struct thread *noted[2];
+
+    snapshot_reset(&snapshot);
+    threads_begin_drain(&threads, incomplete);
+    for (size_t i = 0; i < count; i++)
+        noted[i] = threads_note(&threads, &records[i]);
+    for (size_t i = 0; i < count; i++)
+        reported[i] = thread_settle(&threads, noted[i], &records[i]).of[LIFE_FAULTS];
+    threads_end_drain(&threads, &snapshot);
+    return reported;
+}
+
+#define RECORDS(...)                                                                               \
+    (const struct task_record[]){__VA_ARGS__},                                                     \
+        ARRAY_SIZE(((const struct task_record[]){__VA_ARGS__}))
+
+UNIT_TEST(a_gap_is_filled_but_the_past_is_not_counted)
+{
+    assert_int_equal(drain(false, RECORDS(stint(1000, 1010, 0)))[0], 10);
+    assert_int_equal(drain(false, RECORDS(stint(1015, 1020, 0)))[0], 10);
+}
+
+UNIT_TEST(a_gap_goes_to_the_stint_that_began_unseen)
+{
+    drain(false, RECORDS(stint(0, 10, 0)));
+
+    const uint64_t *reported =
+        drain(false, RECORDS(stint(10, 20, 0), stint(50, 55, RECORD_RECOVERED)));
+
+    assert_int_equal(reported[0], 10);
+    assert_int_equal(reported[1], 35);
+}
+
+UNIT_TEST(a_record_that_comes_late_is_not_counted_twice)
+{
+    assert_int_equal(drain(false, RECORDS(stint(0, 10, 0), stint(20, 30, 0)))[0], 20);
+    assert_int_equal(drain(false, RECORDS(stint(10, 20, 0)))[0], 0);
+}
+
+UNIT_TEST(the_first_record_may_come_late)
+{
+    assert_int_equal(drain(false, RECORDS(stint(20, 30, 0)))[0], 10);
+    assert_int_equal(drain(false, RECORDS(stint(5, 20, 0)))[0], 15);
+}
+
+UNIT_TEST(a_gap_that_was_counted_as_unknown_is_not_filled)
+{
+    drain(false, RECORDS(stint(0, 10, 0)));
+    drain(true, NULL, 0);
+    drain(false, NULL, 0);
+    assert_int_equal(drain(false, RECORDS(stint(50, 55, 0)))[0], 5);
+    assert_int_equal(drain(false, RECORDS(stint(57, 60, 0)))[0], 5);
+}
+
+UNIT_TEST(a_thread_whose_exit_was_lost_is_forgotten)
+{
+    struct task_record gone = stint(0, 1, 0);
+    size_t departed = 0;
+
+    gone.key.task = 2;
+    gone.tid = 1 << 22; /* past the highest that there can be */
+    drain(false, RECORDS(gone, stint(0, 1, 0)));
+    for (int i = 0; i < 1000; i++) {
+        drain(false, NULL, 0);
+        departed += snapshot.departed.count;
+    }
+    assert_int_equal(departed, 1);
+    assert_int_equal(drain(false, RECORDS(stint(3, 4, 0)))[0], 3);
+}
+
+static int set_up(void **state)
+{
+    (void)state;
+    snapshot_init(&snapshot);
+    return 0;
+}
+
+static int tear_down(void **state)
+{
+    (void)state;
+    threads_destroy(&threads);
+    snapshot_destroy(&snapshot);
+    return 0;
+}
+
+#define THREAD_TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        THREAD_TEST(a_gap_is_filled_but_the_past_is_not_counted),
+        THREAD_TEST(a_gap_goes_to_the_stint_that_began_unseen),
+        THREAD_TEST(a_record_that_comes_late_is_not_counted_twice),
+        THREAD_TEST(the_first_record_may_come_late),
+        THREAD_TEST(a_gap_that_was_counted_as_unknown_is_not_filled),
+        THREAD_TEST(a_thread_whose_exit_was_lost_is_forgotten),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
