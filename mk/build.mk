@@ -30,7 +30,8 @@ $(shell mkdir -p $(BUILD))
 $(file >$(FLAGS_STAMP),$(COMPILE) $(LINK) $(BPF_FLAGS))
 endif
 
-$(BUILD)/obj/%.bpf.o: bpf/%.bpf.c $(FLAGS_STAMP)
+vpath %.bpf.c bpf
+$(BUILD)/obj/%.bpf.o: %.bpf.c $(FLAGS_STAMP)
 	@mkdir -p $(@D)
 	$(CLANG) $(BPF_FLAGS) -MMD -MP -MT $@ -MF $(@:.o=.d) -c $< -o $@.debug
 	$(BPFTOOL) gen object $@ $@.debug
