@@ -62,6 +62,9 @@ struct event_list {
  * for /sys. Events that name a built-in count, and repeats, are dropped. */
 int event_list_parse(struct event_list *list, const char *const *texts, size_t count,
                      const char *sysfs, struct error *error);
+/* The same for this machine, but page-faults and context-switches stay. */
+int event_list_parse_all(struct event_list *list, const char *const *texts, size_t count,
+                         struct error *error);
 void event_list_destroy(struct event_list *list);
 
 /* NULL if the event does not open on that CPU. */

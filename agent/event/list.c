@@ -94,7 +94,7 @@ static int add(struct event_list *list, const struct spec_list *specs, uint32_t 
 }
 
 static int parse(struct event_list *list, const char *const *texts, size_t count,
-                 const struct pmu_set *pmus, struct error *error)
+                 const struct pmu_set *pmus, bool keep_built_in, struct error *error)
 {
     CLEANUP(freep) struct spec_list *specs = calloc(1, sizeof(*specs));
     int result = 0;
@@ -109,13 +109,15 @@ static int parse(struct event_list *list, const char *const *texts, size_t count
     list->items = calloc(specs->count + 1, sizeof(*list->items));
     if (!list->items)
         return error_set(error, ENOMEM, "out of memory");
-    for (uint32_t i = 0; result == 0 && i < specs->count; i++)
+    for (uint32_t i = 0; result == 0 && i < specs->count; i++) {
+        specs->items[i].keep_built_in = keep_built_in;
         result = add(list, specs, i, pmus, error);
+    }
     return result ?: groups_arrange(list, error);
 }
 
-int event_list_parse(struct event_list *list, const char *const *texts, size_t count,
-                     const char *sysfs, struct error *error)
+static int load(struct event_list *list, const char *const *texts, size_t count, const char *sysfs,
+                bool keep_built_in, struct error *error)
 {
     static const char *const default_list = "@default";
     CLEANUP(pmu_set_destroy) struct pmu_set pmus;
@@ -123,10 +125,23 @@ int event_list_parse(struct event_list *list, const char *const *texts, size_t c
 
     *list = (struct event_list){0};
     if (result == 0)
-        result = parse(list, count ? texts : &default_list, count ?: 1, &pmus, error);
+        result =
+            parse(list, count ? texts : &default_list, count ?: 1, &pmus, keep_built_in, error);
     if (result < 0)
         event_list_destroy(list);
     return result;
+}
+
+int event_list_parse(struct event_list *list, const char *const *texts, size_t count,
+                     const char *sysfs, struct error *error)
+{
+    return load(list, texts, count, sysfs, false, error);
+}
+
+int event_list_parse_all(struct event_list *list, const char *const *texts, size_t count,
+                         struct error *error)
+{
+    return load(list, texts, count, NULL, true, error);
 }
 
 void event_list_destroy(struct event_list *list)

@@ -127,7 +127,7 @@ int name_assign(struct event *event, const struct name_source *source, struct er
     if (!text_ends_with(name, unit))
         text_append(name, sizeof(name), "%s", unit);
 
-    int result = check(name, event, error);
+    int result = source->keep_built_in && name_is_built_in(name) ? 0 : check(name, event, error);
 
     if (result < 0)
         text_append(error->text, sizeof(error->text), "; choose another with a name= term");

@@ -7,6 +7,7 @@ struct name_source {
     const char *text;
     bool chosen;      /* by a name= term */
     const char *unit; /* a base unit, or NULL */
+    bool keep_built_in;
 };
 
 /* Sets event->name. Its modifiers must be in place. */

@@ -116,7 +116,8 @@ static int encode_terms(const struct lookup *lookup, struct error *error)
     return result;
 }
 
-static int assign_name(struct lookup *lookup, const struct parts *parts, struct error *error)
+static int assign_name(struct lookup *lookup, const struct parts *parts, bool keep_built_in,
+                       struct error *error)
 {
     struct event *event = lookup->event;
     char derived[2 * EVENT_SPEC_SIZE];
@@ -129,10 +130,10 @@ static int assign_name(struct lookup *lookup, const struct parts *parts, struct 
     snprintf(derived, sizeof(derived), "%s%s",
              lookup->canonical[0] && !lookup->pmu_pattern ? lookup->canonical : parts->head,
              parts->name_tail);
-    return name_assign(
-        event,
-        &(struct name_source){parts->chosen_name ?: derived, parts->chosen_name, lookup->unit},
-        error);
+    return name_assign(event,
+                       &(struct name_source){parts->chosen_name ?: derived, parts->chosen_name,
+                                             lookup->unit, keep_built_in},
+                       error);
 }
 
 /* page-faults:u is an event of its own; a group's :W changes nothing that is counted. */
@@ -158,7 +159,7 @@ int event_resolve(struct event *event, const struct event_spec *spec, const stru
 
     if (result < 0)
         return result;
-    if (is_built_in(&parts, spec))
+    if (!spec->keep_built_in && is_built_in(&parts, spec))
         return EVENT_IS_BUILT_IN;
 
     event->scale = 1;
@@ -172,5 +173,5 @@ int event_resolve(struct event *event, const struct event_spec *spec, const stru
                 lookup.modifiers);
     return encode_terms(&lookup, error)
                ?: modifiers_apply(event, parts.modifiers, error)
-               ?: assign_name(&lookup, &parts, error);
+               ?: assign_name(&lookup, &parts, spec->keep_built_in, error);
 }
