@@ -249,19 +249,3 @@ int on_cgroup_rmdir(const __u64 *arguments)
 {
     return announce_cgroup(arguments);
 }
-
-/* The agent runs this once, if the programs need to know who it is. */
-SEC("raw_tp")
-int identify_agent(void *context)
-{
-    struct task_struct *task = (struct task_struct *)bpf_get_current_task();
-    struct pid *pid = BPF_CORE_READ(task, thread_pid);
-
-    agent_tgid = BPF_CORE_READ(task, tgid);
-    pid_namespace_level = BPF_CORE_READ(pid, level);
-
-    struct upid *upid = pid_at_level(pid, pid_namespace_level);
-
-    pid_namespace = (__u64)BPF_CORE_READ(upid, ns);
-    return 0;
-}

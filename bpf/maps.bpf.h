@@ -13,13 +13,9 @@
 const volatile __u32 event_count;
 const volatile __u32 index_sets; /* per CPU; a power of two */
 const volatile bool in_pid_namespace;
-const volatile bool mark_descendants;
 
 __u64 chunks_taken;
 __u64 chunk_alarm; /* the agent is woken when chunks_taken passes this */
-__u64 pid_namespace;
-__u32 pid_namespace_level;
-int agent_tgid;
 
 struct {
     __uint(type, BPF_MAP_TYPE_ARRAY);

@@ -1,11 +1,8 @@
 /* Everything that is read from a task_struct, with the differences between kernels. */
 #pragma once
 
+#include "identity.bpf.h"
 #include "maps.bpf.h"
-
-enum {
-    ANCESTOR_LIMIT = 256
-};
 
 /* A task, with every pointer already followed. In 6.12 the verifier searches the kernel's
  * types several times whenever a path reaches the load of a pointer, which took seconds when the
@@ -76,39 +73,6 @@ static __always_inline bool task_has_key(const struct task_view *view, const str
 {
     return key->task == (__u64)view->task && key->started_ns == view->task->start_time &&
            key->cgroup_id == view->cgroup_id && task_has_names(view, key);
-}
-
-/* Before 6.5 `numbers` is declared with one element, so the verifier refuses direct loads. */
-static __always_inline struct upid *pid_at_level(struct pid *pid, __u32 level)
-{
-    return (void *)pid + bpf_core_field_offset(pid->numbers) +
-           level * bpf_core_type_size(struct upid);
-}
-
-static __always_inline __u32 pid_in_agent_namespace(struct pid *pid)
-{
-    if (!pid || BPF_CORE_READ(pid, level) < pid_namespace_level)
-        return 0;
-
-    struct upid *upid = pid_at_level(pid, pid_namespace_level);
-
-    return (__u64)BPF_CORE_READ(upid, ns) == pid_namespace ? BPF_CORE_READ(upid, nr) : 0;
-}
-
-/* The idle task, with id 0, is at the top. A global function is verified only once. */
-__noinline int descends_from_agent(__u64 address)
-{
-    struct task_struct *task = (struct task_struct *)address;
-
-    for (int generation = 0; generation < ANCESTOR_LIMIT && mark_descendants; generation++) {
-        task = BPF_CORE_READ(task, real_parent);
-
-        int tgid = BPF_CORE_READ(task, tgid);
-
-        if (tgid == 0 || tgid == agent_tgid)
-            return tgid != 0;
-    }
-    return false;
 }
 
 static __always_inline void task_describe(const struct task_view *view, struct task_record *record)

@@ -14,9 +14,11 @@ typedef __u32 __be32;
 typedef __u32 __wsum;
 
 enum bpf_map_type {
+    BPF_MAP_TYPE_HASH = 1,
     BPF_MAP_TYPE_ARRAY = 2,
     BPF_MAP_TYPE_PERF_EVENT_ARRAY = 4,
     BPF_MAP_TYPE_PERCPU_ARRAY = 6,
+    BPF_MAP_TYPE_CGROUP_ARRAY = 8,
     BPF_MAP_TYPE_STACK = 23,
     BPF_MAP_TYPE_RINGBUF = 27,
 };
@@ -45,6 +47,10 @@ typedef struct {
 typedef struct {
     __u32 val;
 } kuid_t;
+
+struct bpf_perf_event_data {
+    __u64 sample_period;
+};
 
 struct cred {
     kuid_t uid;
@@ -114,6 +120,10 @@ struct perf_event {
     struct hw_perf_event hw;
 };
 
+struct mm_struct {
+    unsigned long exec_vm;
+};
+
 struct task_struct {
     unsigned int __state;
     unsigned int flags;
@@ -125,6 +135,8 @@ struct task_struct {
     struct task_struct *group_leader;
     struct pid *thread_pid;
     __u64 start_time;
+    __u64 self_exec_id;
+    struct mm_struct *mm;
     unsigned long min_flt;
     unsigned long maj_flt;
     const struct cred *real_cred;
