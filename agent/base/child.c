@@ -7,6 +7,7 @@
 #include <stdint.h>
 #include <string.h>
 #include <sys/pidfd.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -69,6 +70,8 @@ static _Noreturn void run_when_released(int gate_fd, char *const *argv)
     struct failure failure = {0};
     char go;
 
+    /* What exec does before it renames the process is the command's work, not ours. */
+    prctl(PR_SET_NAME, basename(argv[0]));
     /* Before the gate, so that looking the user up is not counted as the command's work. */
     failure.result = become_invoking_user(&failure.error);
     if (write(gate_fd, "", 1) != 1 || TEMP_FAILURE_RETRY(read(gate_fd, &go, 1)) != 1)
@@ -119,15 +122,21 @@ static void relay(int number, siginfo_t *info, void *context)
     errno = saved_errno;
 }
 
-int child_release(struct child *child, struct error *error)
+static void start_relaying(const struct child *child)
 {
     const struct sigaction action = {.sa_sigaction = relay, .sa_flags = SA_SIGINFO | SA_RESTART};
-    CLEANUP(closep) int gate_fd = take_fd(&child->gate_fd);
-    struct failure failure;
 
     relay_target = child;
     for (size_t i = 0; i < ARRAY_SIZE(relayed_signals); i++)
         sigaction(relayed_signals[i], &action, &saved_actions[i]);
+}
+
+int child_release(struct child *child, struct error *error)
+{
+    CLEANUP(closep) int gate_fd = take_fd(&child->gate_fd);
+    struct failure failure;
+
+    start_relaying(child);
     send(gate_fd, "", 1, MSG_NOSIGNAL);
     if (TEMP_FAILURE_RETRY(read(gate_fd, &failure, sizeof(failure))) != sizeof(failure))
         return 0;
@@ -153,6 +162,20 @@ int child_wait(struct child *child)
     child->pid = 0;
     closep(&child->ended_fd);
     return child->exit_status;
+}
+
+int child_step_aside(struct error *error)
+{
+    pid_t pid = fork();
+
+    if (pid <= 0)
+        return pid < 0 ? error_set(error, errno, "cannot fork: %m") : 0;
+
+    struct child successor = {pid, pidfd_open(pid, 0), -1, EXIT_RUNTIME, NULL};
+
+    signal(SIGCHLD, SIG_DFL);
+    start_relaying(&successor);
+    _exit(child_wait(&successor));
 }
 
 void child_destroy(struct child *child)

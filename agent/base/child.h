@@ -26,5 +26,9 @@ int child_release(struct child *child, struct error *error);
 /* Waits for its end, reaps it, restores our signal settings, and returns exit_status. */
 int child_wait(struct child *child);
 
+/* Forks, and returns only in the new process, which has no children. The old one passes signals on
+ * to it and exits with its status. */
+int child_step_aside(struct error *error);
+
 /* For CLEANUP; accepts a zeroed child. One still held never runs; one still running is awaited. */
 void child_destroy(struct child *child);

@@ -1,106 +1,129 @@
 #include "top/frame.h"
 
 #include <math.h>
+#include <string.h>
 
-const char *const frame_scope_names[] = {"process", "thread", "comm", "cgroup", "cpu"};
-
-struct row_key {
-    uint32_t id, tid;
-    char name[CGROUP_NAME_SIZE];
-};
-
-static void make_key(enum frame_scope scope, const struct snapshot *snapshot,
-                     const struct snapshot_row *row, struct row_key *key)
-{
-    const char *name = scope == BY_THREAD ? row->thread_name : row->process_name;
-
-    key->id = scope == BY_PROCESS || scope == BY_THREAD ? row->pid : 0;
-    key->tid = scope == BY_THREAD ? row->tid : 0;
-    if (scope == BY_COMM) {
-        snapshot_row_comm(row, key->name);
-        return;
-    }
-    if (scope == BY_CGROUP)
-        name = snapshot_cgroup(snapshot, row);
-    if (scope == BY_CPU) {
-        key->id = row->cpu;
-        name = row->flags & ROW_IDLE ? "idle" : "busy";
-    }
-    memccpy(key->name, name, '\0', sizeof(key->name));
-}
-
-static struct frame_row *find_or_add(struct frame *frame, const struct row_key *key)
-{
-    size_t size = offsetof(struct row_key, name) + strlen(key->name) + 1;
-    struct frame_row *row;
-
-    HASH_FIND(hh, frame->rows, key, size, row);
-    if (!row) {
-        row = memory_new(1, sizeof(*row) + size);
-        memcpy((char *)row + offsetof(struct frame_row, id), key, size);
-        HASH_ADD_KEYPTR(hh, frame->rows, &row->id, size, row);
-    }
-    return row;
-}
-
-static void take_columns(struct frame *frame, const struct snapshot *snapshot)
+void frame_begin(struct frame *frame, const struct snapshot *snapshot)
 {
     const char *names[COLUMN_LIMIT];
 
+    memset(frame, 0, sizeof(*frame));
+    frame->start_ns = snapshot->time_ns;
     frame->column_count = snapshot->columns.count;
     for (size_t i = 0; i < frame->column_count; i++) {
-        frame->columns[i] = snapshot->columns.items[i];
-        names[i] = frame->columns[i].counted ? frame->columns[i].name : "";
+        struct frame_column *column = &frame->columns[i];
+
+        names[i] = memcpy(column->name, snapshot->columns.items[i].name, sizeof(column->name));
+        column->scale = snapshot->columns.items[i].scale;
+        column->counted = true;
+    }
+    for (size_t i = 0; i < snapshot->events.count; i++) {
+        const struct snapshot_event *event = &snapshot->events.items[i];
+
+        if (event->column != NO_COLUMN)
+            memcpy(frame->columns[event->column].spec, event->spec, sizeof(event->spec));
     }
     frame->ratio_count = ratios_find(names, frame->column_count, frame->ratios);
 }
 
-void frame_add(struct frame *frame, const struct snapshot *snapshot)
+bool frame_has_columns_of(const struct frame *frame, const struct snapshot *snapshot)
 {
-    take_columns(frame, snapshot);
-    frame->span_ns += snapshot->span_ns;
-    for (size_t i = 0; i < snapshot->rows.count; i++) {
-        const uint64_t *counts = snapshot_counts(snapshot, i);
-        struct row_key key;
+    bool same = frame->column_count == snapshot->columns.count;
 
-        if (snapshot->rows.items[i].flags & ROW_IDLE && frame->scope != BY_CPU)
+    for (size_t i = 0; same && i < frame->column_count; i++)
+        same = strcmp(frame->columns[i].name, snapshot->columns.items[i].name) == 0;
+    return same;
+}
+
+static struct frame_uncore *find_uncore(struct frame *frame, const struct snapshot_event *event)
+{
+    for (size_t i = 0; i < frame->uncore_count; i++)
+        if (strcmp(frame->uncore[i].name, event->name) == 0)
+            return &frame->uncore[i];
+    if (frame->uncore_count == UNCORE_LIMIT)
+        return NULL;
+
+    struct frame_uncore *uncore = &frame->uncore[frame->uncore_count++];
+
+    memcpy(uncore->name, event->name, sizeof(uncore->name));
+    uncore->gauge = event->gauge;
+    /* One that turns up late has missed some of the frame. */
+    uncore->whole = !frame->span_ns;
+    return uncore;
+}
+
+static void extend_uncore(struct frame *frame, const struct snapshot *snapshot)
+{
+    uint64_t present = 0;
+
+    for (size_t i = 0; i < snapshot->uncore.count; i++) {
+        const struct snapshot_uncore *reading = &snapshot->uncore.items[i];
+        struct frame_uncore *uncore = find_uncore(frame, &snapshot->events.items[reading->event]);
+
+        if (!uncore)
             continue;
-        make_key(frame->scope, snapshot, &snapshot->rows.items[i], &key);
 
-        struct frame_row *row = find_or_add(frame, &key);
+        uint64_t bit = UINT64_C(1) << (uncore - frame->uncore);
 
-        for (size_t column = 0; column < frame->column_count; column++)
-            row->counts[column] += counts[column];
+        uncore->value = reading->value + (uncore->gauge && !(present & bit) ? 0 : uncore->value);
+        present |= bit;
+    }
+    for (size_t i = 0; i < frame->uncore_count; i++)
+        frame->uncore[i].whole &= present >> i & 1;
+}
+
+void frame_extend(struct frame *frame, const struct snapshot *snapshot)
+{
+    extend_uncore(frame, snapshot);
+    frame->span_ns += snapshot->span_ns;
+    for (size_t i = 0; i < frame->column_count; i++)
+        frame->columns[i].counted &= snapshot->columns.items[i].counted;
+    for (size_t i = 0; i < LOSS_REASON_COUNT; i++)
+        frame->lost[i] += snapshot->lost[i];
+    frame->cpu_count = 0;
+    for (size_t i = 0; i < snapshot->cpus.count; i++) {
+        const struct snapshot_cpu *cpu = &snapshot->cpus.items[i];
+
+        frame->cpu_count += cpu->active;
+        if (!frame->model[0])
+            memcpy(frame->model, cpu->description.model, sizeof(frame->model));
     }
 }
 
-static int by_falling_time(const struct frame_row *a, const struct frame_row *b)
+double frame_seconds(const struct frame *frame)
 {
-    return (a->counts[COLUMN_CPU_TIME] < b->counts[COLUMN_CPU_TIME]) -
-           (a->counts[COLUMN_CPU_TIME] > b->counts[COLUMN_CPU_TIME]);
+    return (double)frame->span_ns * SECONDS_PER_NS;
 }
 
-void frame_sort(struct frame *frame)
+void tally_add(const struct frame *frame, struct tally *sum, const struct tally *part)
 {
-    HASH_SORT(frame->rows, by_falling_time);
+    sum->counted |= part->counted;
+    sum->missed |= part->missed;
+    sum->processes += part->processes;
+    sum->marks |= part->marks;
+    for (size_t i = 0; i < frame->column_count; i++)
+        sum->counts[i] += part->counts[i];
 }
 
-void frame_clear(struct frame *frame)
+double tally_value(const struct frame *frame, const struct tally *tally, size_t column)
 {
-    table_destroy(frame->rows, free);
-    frame->span_ns = 0;
+    if (!frame->columns[column].counted || (tally->missed & ~tally->counted) >> column & 1)
+        return NAN;
+    return (double)tally->counts[column] * frame->columns[column].scale;
 }
 
-double frame_value(const struct frame *frame, const struct frame_row *row, size_t column)
-{
-    return (double)row->counts[column] * frame->columns[column].scale;
-}
-
-double frame_ratio(const struct frame *frame, const struct frame_row *row, size_t ratio)
+double tally_ratio(const struct frame *frame, const struct tally *tally, size_t ratio)
 {
     const struct ratio *which = &frame->ratios[ratio];
-    double denominator = frame_value(frame, row, which->denominator);
+    double denominator = tally_value(frame, tally, which->denominator);
 
-    return denominator > 0 ? which->factor * frame_value(frame, row, which->numerator) / denominator
-                           : NAN;
+    if (!(denominator > 0))
+        return NAN;
+    return which->factor * tally_value(frame, tally, which->numerator) / denominator;
+}
+
+bool tally_is_estimate(const struct tally *tally, size_t column)
+{
+    return column >= COLUMN_FIRST_EVENT &&
+           (tally->counts[COLUMN_ESTIMATED_TIME] || tally->missed >> column & 1);
 }

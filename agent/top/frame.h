@@ -1,47 +1,81 @@
-/* The snapshots of a stretch of time, summed into the rows of one scope. */
+/* What holds for a whole stretch of time: its columns, and the machine's figures. */
 #pragma once
 
 #include "account/snapshot.h"
-#include "base/table.h"
 #include "event/ratio.h"
 
-enum frame_scope {
-    BY_PROCESS,
-    BY_THREAD,
-    BY_COMM,
-    BY_CGROUP,
-    BY_CPU,
-    FRAME_SCOPE_COUNT,
+enum {
+    UNCORE_LIMIT = 32
 };
 
-extern const char *const frame_scope_names[FRAME_SCOPE_COUNT];
+/* What something used. */
+struct tally {
+    uint64_t counted, missed; /* masks of the columns that some CPU under it had, or lacked */
+    uint32_t processes;       /* that were last seen here */
+    uint32_t marks;
+    uint64_t counts[];
+};
 
-struct frame_row {
-    uint64_t counts[COLUMN_LIMIT];
-    UT_hash_handle hh;
-    uint32_t id;  /* pid or CPU */
-    uint32_t tid; /* in the thread scope */
-    char name[];  /* comm, cgroup path, or the CPU's state */
+enum tally_mark {
+    MARK_RAN = 1 << 0,
+    MARK_PROCESS_STARTED = 1 << 1,
+    MARK_PROCESS_ENDED = 1 << 2,
+    MARK_THREAD_STARTED = 1 << 3,
+    MARK_THREAD_ENDED = 1 << 4,
+};
+
+/* Room for a tally of any frame. */
+union any_tally {
+    struct tally tally;
+    char room[sizeof(struct tally) + COLUMN_LIMIT * sizeof(uint64_t)];
+};
+
+struct frame_column {
+    char name[EVENT_NAME_SIZE], spec[EVENT_SPEC_SIZE];
+    double scale;
+    bool counted; /* from start to end; if not, it must not be shown */
+};
+
+struct frame_uncore {
+    char name[EVENT_NAME_SIZE];
+    double value; /* over all sockets; a gauge's latest */
+    bool gauge;
+    bool whole; /* counted from start to end */
 };
 
 struct frame {
-    enum frame_scope scope;
-    uint64_t span_ns;
-    struct frame_row *rows;
-    struct snapshot_column columns[COLUMN_LIMIT];
+    uint64_t start_ns, span_ns;
+    struct frame_column columns[COLUMN_LIMIT];
     size_t column_count;
     struct ratio ratios[RATIO_LIMIT];
     size_t ratio_count;
+
+    char model[CPU_MODEL_SIZE];
+    uint32_t cpu_count;
+    union any_tally busy;               /* every task, chosen or not */
+    uint32_t processes, started, ended; /* of the chosen ones */
+    uint64_t lost[LOSS_REASON_COUNT];
+    struct frame_uncore uncore[UNCORE_LIMIT];
+    size_t uncore_count;
 };
 
-void frame_add(struct frame *frame, const struct snapshot *snapshot);
+/* Makes it an empty frame, with the snapshot's columns, that starts where the snapshot ends. */
+void frame_begin(struct frame *frame, const struct snapshot *snapshot);
+bool frame_has_columns_of(const struct frame *frame, const struct snapshot *snapshot);
 
-/* Puts the busiest rows first. */
-void frame_sort(struct frame *frame);
-void frame_clear(struct frame *frame);
+/* Takes all but the rows. */
+void frame_extend(struct frame *frame, const struct snapshot *snapshot);
+double frame_seconds(const struct frame *frame);
 
-/* In the column's base unit. */
-double frame_value(const struct frame *frame, const struct frame_row *row, size_t column);
+static inline size_t tally_size(const struct frame *frame)
+{
+    return sizeof(struct tally) + frame->column_count * sizeof(uint64_t);
+}
 
+void tally_add(const struct frame *frame, struct tally *sum, const struct tally *part);
+
+/* In the column's base unit; NAN if it was not counted. */
+double tally_value(const struct frame *frame, const struct tally *tally, size_t column);
 /* NAN if there is nothing to divide by. */
-double frame_ratio(const struct frame *frame, const struct frame_row *row, size_t ratio);
+double tally_ratio(const struct frame *frame, const struct tally *tally, size_t ratio);
+bool tally_is_estimate(const struct tally *tally, size_t column);

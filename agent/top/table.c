@@ -1,94 +1,136 @@
-#include <ctype.h>
-#include <math.h>
-#include <sys/param.h>
+#include "top/table.h"
 
-#include "top/print.h"
+/* In place of a subject's row: it is in the row of its name. */
+#define FOLDED UINT32_MAX
 
-enum {
-    CELL_WIDTH = 8
-};
-
-static const char *heading(const struct frame *frame, size_t column)
+static bool is_within(const struct entry *entry, const struct subject *within)
 {
-    static const char *const built_in[] = {"CPU%", "WAIT%", "EST%", "SWITCHES", "FAULTS"};
+    const struct subject *subject = entry->subjects[within->scope];
 
-    return column < COLUMN_FIRST_EVENT ? built_in[column] : frame->columns[column].name;
+    while (subject && subject != within)
+        subject = subject->parent;
+    return subject;
 }
 
-static int width_of(const char *text)
+static bool passes_filter(const struct entry *entry, const struct query *query, long number)
 {
-    return MAX(CELL_WIDTH, (int)strlen(text));
+    const struct subject *subject = entry->subjects[query->scope];
+
+    if (query->scope != BY_COMM && query->scope != BY_CGROUP &&
+        (subject->id.number == number || (query->scope == BY_THREAD && subject->id.tid == number)))
+        return true;
+    return strcasestr(subject->name, query->filter) ||
+           (query->scope == BY_THREAD && strcasestr(entry->key.process_name, query->filter));
 }
 
-static bool is_shown(const struct frame *frame, size_t column)
+/* The filter as an id, or -1. */
+static long filter_number(const char *filter)
 {
-    if (column != COLUMN_ESTIMATED_TIME)
-        return frame->columns[column].counted;
-    for (const struct frame_row *row = frame->rows; row; row = row->hh.next)
-        if (row->counts[column])
-            return true;
-    return false;
+    char *end;
+    long number = strtol(filter, &end, 10);
+
+    return *end ? -1 : number;
 }
 
-static void print_count(FILE *out, const struct frame *frame, const struct frame_row *row,
-                        size_t column)
+static unsigned life_in(enum top_scope scope, uint32_t marks)
 {
-    int width = width_of(heading(frame, column));
-    double value = frame_value(frame, row, column);
-    const char *prefix = " kMGTPE";
+    if (scope > BY_THREAD)
+        return 0;
+    return (marks & (scope == BY_THREAD ? MARK_THREAD_STARTED : MARK_PROCESS_STARTED) ? TASK_STARTED
+                                                                                      : 0) |
+           (marks & (scope == BY_THREAD ? MARK_THREAD_ENDED : MARK_PROCESS_ENDED) ? TASK_ENDED : 0);
+}
 
-    if (column <= COLUMN_ESTIMATED_TIME) {
-        fprintf(out, " %*.1f", width, 100 * (double)row->counts[column] / (double)frame->span_ns);
+static struct tally *tally_of(const struct table *table, size_t row)
+{
+    return (struct tally *)&table->tallies.items[row * tally_size(table->frame)];
+}
+
+/* A subject remembers its row, which saves a search. */
+static struct row *add_to(struct table *table, uint64_t gathering, struct subject *subject,
+                          const struct entry *entry)
+{
+    if (subject->gathering != gathering) {
+        size_t size = tally_size(table->frame);
+
+        subject->gathering = gathering;
+        subject->row = (uint32_t)table->rows.count;
+        *snapshot_extend(&table->rows, 1) = (struct row){.subject = subject, .entry = entry};
+        memset(snapshot_extend(&table->tallies, size), 0, size);
+    }
+
+    struct row *row = &table->rows.items[subject->row];
+
+    if (subject->scope != table->query.scope) {
+        row->mixed_users |= entry->uid != row->entry->uid;
+        row->mixed_cgroups |= entry->key.cgroup != row->entry->key.cgroup;
+    }
+    if (entry->shown->processes)
+        row->entry = entry;
+    tally_add(table->frame, tally_of(table, subject->row), entry->shown);
+    return row;
+}
+
+static void add_entry(struct table *table, uint64_t gathering, const struct entry *entry)
+{
+    const struct query *query = &table->query;
+    struct subject *subject = entry->subjects[query->scope];
+    bool is_new = subject->gathering != gathering;
+
+    if (!entry->cpu_idle)
+        tally_add(table->frame, &table->total.tally, entry->shown);
+    if (is_new && query->fold && life_in(query->scope, entry->shown->marks) == TASK_BRIEF) {
+        subject->gathering = gathering;
+        subject->row = FOLDED;
+    }
+    if (subject->gathering == gathering && subject->row == FOLDED) {
+        add_to(table, gathering, entry->subjects[BY_COMM], entry)->folded += is_new;
         return;
     }
-    for (; value >= 999.5; value /= 1000)
-        prefix++;
-    if (*prefix == ' ')
-        fprintf(out, " %*.3g", width, value);
-    else
-        fprintf(out, " %*.3g%c", width - 1, value, *prefix);
+    for (; subject; subject = query->tree ? subject->parent : NULL)
+        add_to(table, gathering, subject, entry);
 }
 
-static void print_line(FILE *out, const struct frame *frame, const struct frame_row *row,
-                       const bool *shown)
+void table_gather(struct table *table, const struct ledger *ledger, const struct query *query)
 {
-    static const char *const id_headings[] = {"PID", "PID", NULL, NULL, "CPU"};
-    static const char *const name_headings[] = {"COMM", "COMM", "COMM", "CGROUP", "STATE"};
+    static uint64_t gathering;
+    bool filtered = query->filter && query->filter[0];
+    long number = filtered ? filter_number(query->filter) : -1;
 
-    if (id_headings[frame->scope])
-        row ? fprintf(out, "%7u", row->id) : fprintf(out, "%7s", id_headings[frame->scope]);
-    if (frame->scope == BY_THREAD)
-        row ? fprintf(out, " %7u", row->tid) : fprintf(out, " %7s", "TID");
-    for (size_t i = 0; i < frame->column_count; i++) {
-        if (shown[i] && row)
-            print_count(out, frame, row, i);
-        else if (shown[i])
-            fprintf(out, " %*s", CELL_WIDTH, heading(frame, i));
-    }
-    for (size_t i = 0; i < frame->ratio_count; i++) {
-        const struct ratio *ratio = &frame->ratios[i];
-        double value = row ? frame_ratio(frame, row, i) : NAN;
+    gathering++;
+    table->frame = &ledger->shown;
+    table->query = *query;
+    table->query.tree &= query->scope == BY_CGROUP;
+    table->rows.count = table->tallies.count = table->order.count = 0;
+    memset(&table->total, 0, sizeof(table->total));
+    for (const struct entry *entry = ledger->entries; entry; entry = entry->hh.next) {
+        bool idle = entry->cpu_idle || !(entry->shown->marks & MARK_RAN);
 
-        if (isnan(value))
-            fprintf(out, " %*s", width_of(ratio->heading), row ? "-" : ratio->heading);
-        else
-            fprintf(out, " %*.2f", width_of(ratio->heading), ratio->share ? 100 * value : value);
+        /* One with no latest frame belongs to the open frame alone. */
+        if (entry->subjects[query->scope] && entry->latest_frame && (!idle || query->idle) &&
+            (!query->within || is_within(entry, query->within)) &&
+            (!filtered || passes_filter(entry, query, number)))
+            add_entry(table, gathering, entry);
     }
-    fputs("  ", out);
-    for (const char *name = row ? row->name : name_headings[frame->scope]; *name; name++)
-        fputc(iscntrl((unsigned char)*name) ? '?' : *name, out);
-    fputc('\n', out);
+    for (size_t i = 0; i < table->rows.count; i++) {
+        struct row *row = &table->rows.items[i];
+
+        row->tally = tally_of(table, i);
+        row->life = life_in(query->scope, row->tally->marks);
+        if (row->folded == 1) {
+            row->subject = row->entry->subjects[query->scope];
+            row->folded = 0;
+            row->mixed_users = row->mixed_cgroups = false;
+        }
+        if (table->query.tree && row->subject->parent)
+            row->parent = &table->rows.items[row->subject->parent->row];
+    }
 }
 
-void print_table(FILE *out, const struct frame *frame, uint64_t limit)
+void table_release(struct table *table)
 {
-    bool shown[COLUMN_LIMIT];
-    uint64_t printed = 0;
-
-    for (size_t i = 0; i < frame->column_count; i++)
-        shown[i] = is_shown(frame, i);
-    print_line(out, frame, NULL, shown);
-    for (const struct frame_row *row = frame->rows; row && (!limit || printed++ < limit);
-         row = row->hh.next)
-        print_line(out, frame, row, shown);
+    free(table->rows.items);
+    free(table->tallies.items);
+    free(table->order.items);
+    *table = (struct table){0};
 }

@@ -1,0 +1,62 @@
+/* Sums snapshots into frames, finely enough for a table of any scope to be gathered from them. One
+ * frame is open and takes snapshots, while the one before it is shown. */
+#pragma once
+
+#include "base/cleanup.h"
+#include "top/choice.h"
+#include "top/frame.h"
+#include "top/subject.h"
+
+struct process;
+struct ledger_cpu;
+
+struct entry_key {
+    uint64_t thread;
+    struct subject *cgroup;
+    uint32_t pid, tid;
+    char thread_name[TASK_NAME_SIZE], process_name[TASK_NAME_SIZE];
+};
+
+/* One thread under one set of labels, or one CPU in one state. */
+struct entry {
+    struct tally *open, *shown;
+    struct subject *subjects[TOP_SCOPE_COUNT]; /* NULL where it does not belong */
+    struct process *process;                   /* NULL unless it is a thread's */
+    uint64_t thread_started_ns;
+    uint64_t latest_frame;
+    uint32_t uid;
+    bool thread_ended, cpu_idle;
+    UT_hash_handle hh;
+    struct entry_key key;
+};
+
+struct ledger {
+    const struct choice *choice;
+    unsigned scopes; /* mask of those that will be gathered */
+    bool keeps_history;
+
+    struct frame open, shown;
+    uint64_t frame_number; /* of the shown one; the first is 1 */
+    uint64_t snapshot_number;
+    struct entry *entries;
+    struct process *processes;
+    struct ledger_cpu *cpus;
+    struct subjects subjects;
+};
+
+#define EVERY_SCOPE ((1U << TOP_SCOPE_COUNT) - 1)
+
+/* Borrows the choice. */
+struct ledger *ledger_new(const struct choice *choice, unsigned scopes, bool keeps_history);
+void ledger_free(struct ledger *ledger);
+DEFINE_CLEANUP(struct ledger *, ledger_free)
+
+/* Drops the open frame, and opens one that starts where the snapshot ends. If the columns have
+ * changed, the shown frame goes too. */
+void ledger_restart(struct ledger *ledger, const struct snapshot *snapshot);
+
+/* The snapshot must have the open frame's columns. */
+void ledger_add(struct ledger *ledger, const struct snapshot *snapshot);
+
+/* Shows the open frame, whose last snapshot this was, and opens the next. */
+void ledger_turn(struct ledger *ledger, const struct snapshot *snapshot);

@@ -1,0 +1,89 @@
+#include "top/print.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/param.h>
+
+#include "base/clock.h"
+
+const struct scope_labels scope_labels[] = {
+    [BY_PROCESS] = {"pid", "comm"}, [BY_THREAD] = {"pid", "comm"}, [BY_COMM] = {NULL, "comm"},
+    [BY_CGROUP] = {NULL, "cgroup"}, [BY_CPU] = {"cpu", "state"},
+};
+
+int printer_open(struct printer *printer, const struct top_settings *settings, struct error *error)
+{
+    const char *path = settings->output;
+
+    *printer = (struct printer){.settings = settings};
+    if (path && strcmp(path, "-") != 0) {
+        printer->out = fopen(path, "we");
+        return printer->out ? 0 : error_set(error, errno, "cannot write to %s: %m", path);
+    }
+
+    /* A stream of our own is buffered, which stderr is not. */
+    int fd = fcntl(settings->command && !path ? STDERR_FILENO : STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
+
+    printer->out = fdopen(fd, "w");
+    return printer->out ? 0 : error_set(error, errno, "cannot write the results: %m");
+}
+
+void printer_close(struct printer *printer)
+{
+    fclosep(&printer->out);
+    table_release(&printer->table);
+    free(printer->header);
+}
+
+int printer_print(struct printer *printer, const struct ledger *ledger, struct error *error)
+{
+    const struct top_settings *settings = printer->settings;
+    bool for_scripts = settings->json || settings->csv;
+    const struct query query = {
+        .scope = settings->scope,
+        .filter = settings->filter,
+        .idle = settings->idle || (for_scripts && settings->scope == BY_CPU),
+        .fold = !for_scripts && !settings->command && !settings->choice.pids.count &&
+                settings->limit != 0,
+        .tree = settings->tree,
+    };
+
+    table_gather(&printer->table, ledger, &query);
+    fields_make(&printer->fields, &ledger->shown, settings->scope, settings->command);
+    printer->sort =
+        fields_find_sort(&printer->fields, &ledger->shown, settings->scope, settings->sort);
+    table_sort(&printer->table, printer->sort, settings->reverse);
+
+    size_t rows = MIN(printer->table.order.count, settings->limit ?: SIZE_MAX);
+
+    if (settings->json)
+        print_json(printer, rows);
+    else if (settings->csv)
+        print_csv(printer, rows);
+    else
+        print_table(printer);
+    printer->printed++;
+    if (fflush(printer->out) != 0 || ferror(printer->out))
+        return error_set(error, errno, "cannot write the results: %m");
+    return 0;
+}
+
+void print_count(FILE *out, const struct frame *frame, const struct tally *tally, size_t column)
+{
+    uint64_t count = tally->counts[column];
+
+    if (frame->columns[column].scale == 1 || !count)
+        fprintf(out, "%" PRIu64, count);
+    else if (frame->columns[column].scale == SECONDS_PER_NS)
+        fprintf(out, "%" PRIu64 ".%09" PRIu64, count / NS_PER_SECOND, count % NS_PER_SECOND);
+    else
+        fprintf(out, "%.15g", tally_value(frame, tally, column));
+}
+
+double print_wall_time(const struct frame *frame)
+{
+    uint64_t age_ns = clock_now_ns() - (frame->start_ns + frame->span_ns);
+
+    return (double)(clock_read_ns(CLOCK_REALTIME) - age_ns) * SECONDS_PER_NS;
+}

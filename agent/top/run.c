@@ -1,0 +1,85 @@
+#include "top/run.h"
+
+#include <signal.h>
+
+#include "base/log.h"
+#include "top/print.h"
+
+static volatile sig_atomic_t interrupted;
+
+int run_fail(int exit_status, const struct error *error)
+{
+    log_message("%s", error->text);
+    return exit_status;
+}
+
+int run_open_source(struct source *source, const struct top_settings *settings,
+                    const struct count_request *request, struct ledger *ledger)
+{
+    struct error error;
+
+    if (source_open(source, settings, request, ledger, &error) < 0)
+        return run_fail(EXIT_RUNTIME, &error);
+    if (top_settings_check_sort(settings, &ledger->open, &error) < 0)
+        return run_fail(EXIT_USAGE, &error);
+    return EXIT_SUCCESS;
+}
+
+static void note_interrupt(int number)
+{
+    interrupted = number;
+}
+
+/* The first Ctrl-C ends the frame early, so that what was measured is not lost. */
+static void catch_interrupt(void)
+{
+    const struct sigaction action = {.sa_handler = note_interrupt,
+                                     .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
+
+    if (signal(SIGINT, SIG_IGN) != SIG_IGN)
+        sigaction(SIGINT, &action, NULL);
+}
+
+static int print_frames(struct source *source, struct printer *printer, struct error *error)
+{
+    for (uint64_t frames = printer->settings->frames; !frames || printer->printed < frames;) {
+        bool last = interrupted;
+
+        if (last)
+            source->due_ns = 0;
+
+        int event = source_step(source, -1, error);
+
+        if (event == SOURCE_CHANGED)
+            log_message("the agent counts other events now; starting the frame again");
+        if (event < 0 ||
+            (event == SOURCE_FRAME && printer_print(printer, source->ledger, error) < 0))
+            return -1;
+        if (event == SOURCE_FRAME && last)
+            break;
+    }
+    return 0;
+}
+
+int run_frames(const struct top_settings *settings, const struct count_request *request)
+{
+    CLEANUP(ledger_freep)
+    struct ledger *ledger = ledger_new(&settings->choice, 1U << settings->scope, false);
+    CLEANUP(source_close) struct source source = {0};
+    CLEANUP(printer_close) struct printer printer = {0};
+    struct error error;
+    int status = run_open_source(&source, settings, request, ledger);
+
+    if (status != EXIT_SUCCESS)
+        return status;
+    if (printer_open(&printer, settings, &error) < 0)
+        return run_fail(EXIT_RUNTIME, &error);
+    printer.agent = source.agent;
+    catch_interrupt();
+    if (print_frames(&source, &printer, &error) < 0)
+        return run_fail(EXIT_RUNTIME, &error);
+    /* So that a shell's loop stops too. */
+    if (interrupted)
+        raise(interrupted);
+    return EXIT_SUCCESS;
+}

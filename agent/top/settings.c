@@ -1,0 +1,149 @@
+#include "top/settings.h"
+
+#include <errno.h>
+#include <signal.h>
+
+#include "base/cleanup.h"
+#include "base/clock.h"
+#include "base/log.h"
+#include "control/client.h"
+#include "top/field.h"
+
+#define NOT_GIVEN UINT64_MAX
+
+static int parse_scope(void *target, const char *text, struct error *error)
+{
+    int choice = option_choose(top_scope_names, TOP_SCOPE_COUNT, text, error);
+
+    if (choice >= 0)
+        *(enum top_scope *)target = (enum top_scope)choice;
+    return choice;
+}
+
+#define AT(field) offsetof(struct top_settings, field)
+static const struct option_spec top_options[] = {
+    {"live", 'l', NULL, option_flag, AT(live), NULL, "Full-screen view; ? lists its keys"},
+    {"by", 0, "SCOPE", parse_scope, AT(scope), NULL,
+     "process, thread, comm, cgroup or cpu [process]"},
+    {"delay", 'd', "TIME", option_period, AT(delay_ns), NULL, "Length of a frame [1s]"},
+    {"frames", 'n', "N", option_count, AT(frames), NULL,
+     "Frames to show; 0 for no end [1; 0 if live]"},
+    {"sort", 's', "COLUMN", option_string, AT(sort), NULL,
+     "A heading, an event or a JSON name [cpu]"},
+    {"reverse", 'r', NULL, option_flag, AT(reverse), NULL, "Reverse the order"},
+    {"limit", 0, "N", option_count, AT(limit), NULL,
+     "Most rows; 0 for all [a screenful; all in scripts]"},
+    {"pid", 'p', "PID,...", choice_parse_pids, AT(choice.pids), NULL, "Only these processes"},
+    {"cgroup", 0, "PATH", choice_parse_cgroup, AT(choice.cgroup), NULL,
+     "Only this cgroup and those below it"},
+    {"filter", 0, "TEXT", option_string, AT(filter), NULL,
+     "Only rows with this in their name, or this id"},
+    {"idle", 'i', NULL, option_flag, AT(idle), NULL, "Keep rows that ran in earlier frames only"},
+    {"tree", 0, NULL, option_flag, AT(tree), NULL, "Cgroups as a tree, with subtotals"},
+    {"json", 0, NULL, option_flag, AT(json), NULL, "Print one JSON object a frame"},
+    {"csv", 0, NULL, option_flag, AT(csv), NULL, "Print a header, then one record a row"},
+    {"output", 'o', "FILE", option_string, AT(output), NULL,
+     "Where to print [stdout; stderr with a COMMAND]"},
+    {"socket", 0, "PATH", option_string, AT(socket), NULL,
+     "An agent's, or none [" CONTROL_DEFAULT_PATH "]"},
+    {0},
+};
+
+/* For options with a default: only one that was left out takes a supplied value, and so can object
+ * to a bad one. */
+static bool was_given(struct option_index *index, const char *name)
+{
+    struct error ignored;
+
+    return options_supply(index, options_find(index, name), "", &ignored) == 0;
+}
+
+static const char *find_conflict(const struct top_settings *settings)
+{
+    if (settings->live + settings->json + settings->csv > 1)
+        return "give only one of --live, --json and --csv";
+    if (settings->live && (settings->output || settings->command))
+        return "--live needs the terminal, so it goes with neither --output nor a COMMAND";
+    if (settings->command && !settings->command[0])
+        return "a COMMAND must follow --";
+    if (settings->command && (settings->delay_ns || settings->frames != NOT_GIVEN))
+        return "a COMMAND is one frame, as long as it runs; leave out --delay and --frames";
+    if (settings->tree && (settings->json || settings->csv))
+        return "--tree is for tables; in --json and --csv a cgroup holds only its own tasks";
+    if (settings->tree && settings->scope != BY_CGROUP && settings->scope != TOP_SCOPE_COUNT)
+        return "--tree goes only with --by cgroup";
+    return NULL;
+}
+
+static int settle(void *context, struct option_index *index, struct error *error)
+{
+    struct top_settings *settings = context;
+    struct count_settings *counting = &settings->counting;
+    const char *conflict = find_conflict(settings);
+    bool no_socket = settings->socket && strcasecmp(settings->socket, "none") == 0;
+
+    if (conflict)
+        return error_set(error, EINVAL, "%s", conflict);
+    settings->counts_alone = no_socket || settings->command || counting->events.count ||
+                             counting->skip_unsupported || counting->cpus ||
+                             counting->max_records || was_given(index, "accounting") ||
+                             was_given(index, "budget");
+    if (settings->counts_alone && settings->socket && !no_socket)
+        log_message("not reading from %s: a counting option or a COMMAND needs counters of our own",
+                    settings->socket);
+    if (settings->scope == TOP_SCOPE_COUNT)
+        settings->scope = settings->tree ? BY_CGROUP : settings->command ? BY_COMM : BY_PROCESS;
+    if (settings->frames == NOT_GIVEN)
+        settings->frames = !settings->live;
+    settings->delay_ns = settings->delay_ns ?: NS_PER_SECOND;
+    settings->choice.descendants = counting->mark_descendants = settings->command;
+    if (settings->command && counting->accounting == ACCOUNTING_AUTO)
+        counting->accounting = ACCOUNTING_EXACT;
+    for (size_t i = 0; i < settings->choice.pids.count; i++)
+        if (kill((pid_t)settings->choice.pids.items[i], 0) < 0 && errno == ESRCH)
+            log_message("--pid: there is no process %u here", settings->choice.pids.items[i]);
+    return 0;
+}
+
+bool top_settings_parse(struct top_settings *settings, int argc, char **argv, int *exit_status)
+{
+    const struct command_line command = {
+        .usage = "[OPTION]... [-- COMMAND...]\n"
+                 "Shows who used the CPUs, and how well. Reads from a running pmu-agent unless an\n"
+                 "option from --events on is given. With a COMMAND, counts it and its descendants.",
+        .examples = "  pmu-top\n"
+                    "  pmu-top --live\n"
+                    "  pmu-top --by cgroup -d 10s -e @cache --sort mpki\n"
+                    "  pmu-top --by comm --json -n 60\n"
+                    "  pmu-top -- make -j8\n",
+        .groups = (const struct option_group[]){{top_options, settings},
+                                                {count_options, &settings->counting},
+                                                {0}},
+        .supplement = settle,
+        .context = settings,
+    };
+    int own = 1;
+
+    *settings = (struct top_settings){
+        .scope = TOP_SCOPE_COUNT, .frames = NOT_GIVEN, .limit = LIMIT_NOT_GIVEN};
+    /* A stray word is a mistake, not a program to run as root. */
+    while (own < argc && strcmp(argv[own], "--") != 0)
+        own++;
+    settings->command = own < argc ? argv + own + 1 : NULL;
+    return options_parse(&command, own, argv, exit_status) >= 0;
+}
+
+int top_settings_check_sort(const struct top_settings *settings, const struct frame *frame,
+                            struct error *error)
+{
+    struct fields fields;
+    char names[sizeof(error->text) / 2] = "";
+
+    fields_make(&fields, frame, settings->scope, settings->command);
+    if (!settings->sort || fields_find(&fields, frame, settings->sort))
+        return 0;
+    for (size_t i = 0, used = 0; i < fields.count; i++, used = strlen(names))
+        snprintf(names + used, sizeof(names) - used, "%s%s", i ? ", " : "", fields.items[i].name);
+    return error_set(error, EINVAL, "--sort: there is no column '%.100s'; there are: %s",
+                     settings->sort, names);
+}

@@ -1,0 +1,182 @@
+#include "top/source.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/param.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "control/client.h"
+
+enum {
+    PATIENCE_SECONDS = 10
+};
+
+static int watch_agent(struct source *source, const char *path, struct error *error)
+{
+    CLEANUP(closep) int fd = control_connect(path, error);
+    int result = fd < 0 ? fd : control_send(fd, "watch", error);
+
+    if (result < 0 || (result = control_receive_snapshot(fd, &source->received, error)) < 0)
+        return result;
+    if (source->agent)
+        close(source->agent_fd);
+    source->agent = path;
+    source->agent_fd = take_fd(&fd);
+    source->asked_ns = 0;
+    source->latest = &source->received;
+    return 0;
+}
+
+static int count_alone(struct source *source, const struct count_request *request,
+                       struct error *error)
+{
+    int result = collector_open(&source->collector, request, error);
+
+    if (result == 0)
+        source->latest = collector_drain(source->collector);
+    return result;
+}
+
+static int connect_or_count(struct source *source, const struct top_settings *settings,
+                            const struct count_request *request, struct error *error)
+{
+    if (settings->counts_alone)
+        return count_alone(source, request, error);
+
+    int result = watch_agent(source, settings->socket ?: CONTROL_DEFAULT_PATH, error);
+
+    if (result == 0 || settings->socket)
+        return result;
+    if (result != -ENOENT && result != -ECONNREFUSED)
+        log_message("%s", error->text);
+    return count_alone(source, request, error);
+}
+
+int source_open(struct source *source, const struct top_settings *settings,
+                const struct count_request *request, struct ledger *ledger, struct error *error)
+{
+    *source = (struct source){.ledger = ledger, .delay_ns = settings->delay_ns};
+    snapshot_init(&source->received);
+
+    int result = connect_or_count(source, settings, request, error);
+
+    if (result == 0)
+        source_restart(source);
+    return result;
+}
+
+void source_close(struct source *source)
+{
+    collector_closep(&source->collector);
+    if (source->agent)
+        close(source->agent_fd);
+    snapshot_destroy(&source->received);
+}
+
+void source_restart(struct source *source)
+{
+    ledger_restart(source->ledger, source->latest);
+    source->due_ns = clock_now_ns() + source->delay_ns;
+}
+
+int source_reconnect(struct source *source, struct error *error)
+{
+    int result = watch_agent(source, source->agent, error);
+
+    if (result == 0)
+        source_restart(source);
+    return result;
+}
+
+static enum source_event take(struct source *source, bool ends_frame)
+{
+    uint64_t now_ns = clock_now_ns();
+
+    /* Frames keep their beat, but one that is late does not cut the next short. */
+    if (ends_frame)
+        source->due_ns = source->delay_ns +
+                         (now_ns - source->due_ns < source->delay_ns / 8 ? source->due_ns : now_ns);
+    if (source->discarding)
+        return SOURCE_NOTHING;
+    if (!frame_has_columns_of(&source->ledger->open, source->latest)) {
+        source_restart(source);
+        return SOURCE_CHANGED;
+    }
+    ledger_add(source->ledger, source->latest);
+    if (!ends_frame)
+        return SOURCE_NOTHING;
+    ledger_turn(source->ledger, source->latest);
+    return SOURCE_FRAME;
+}
+
+/* Returns whether `fd` is readable. */
+static bool wait_for(int fd, int other_fd, uint64_t until_ns)
+{
+    struct pollfd fds[] = {{fd, POLLIN, 0}, {other_fd, POLLIN, 0}};
+    uint64_t now_ns = clock_now_ns();
+    struct timespec timeout = clock_timespec(MIN(until_ns - MIN(until_ns, now_ns), NS_PER_SECOND));
+
+    return ppoll(fds, ARRAY_SIZE(fds), &timeout, NULL) > 0 && fds[0].revents;
+}
+
+/* Drains about every second, as the agent does, and whenever the kernel asks. */
+static int step_alone(struct source *source, int other_fd)
+{
+    uint64_t drain_ns = source->latest->time_ns + NS_PER_SECOND;
+
+    if (source->due_ns < drain_ns + NS_PER_SECOND / 2)
+        drain_ns = source->due_ns;
+
+    bool wanted = wait_for(collector_fd(source->collector), other_fd, drain_ns) &&
+                  collector_attend(source->collector);
+
+    if (!wanted && clock_now_ns() < drain_ns)
+        return SOURCE_NOTHING;
+    source->latest = collector_drain(source->collector);
+    return (int)take(source, source->latest->time_ns >= source->due_ns);
+}
+
+static int step_with_agent(struct source *source, int other_fd, struct error *error)
+{
+    uint64_t until_ns =
+        source->asked_ns ? source->asked_ns + PATIENCE_SECONDS * NS_PER_SECOND : source->due_ns;
+
+    if (wait_for(source->agent_fd, other_fd, until_ns)) {
+        int answers = control_receive_snapshot(source->agent_fd, &source->received, error);
+
+        if (answers > 0)
+            source->asked_ns = 0;
+        return answers < 0 ? answers : (int)take(source, answers);
+    }
+    if (clock_now_ns() < until_ns)
+        return SOURCE_NOTHING;
+    /* We may have been suspended, rather than the agent silent. */
+    if (source->asked_ns && wait_for(source->agent_fd, -1, 0))
+        return SOURCE_NOTHING;
+    if (source->asked_ns)
+        return error_set(error, ETIMEDOUT, "the agent has not answered for %d seconds",
+                         PATIENCE_SECONDS);
+    source->asked_ns = clock_now_ns();
+    return control_send(source->agent_fd, "drain", error);
+}
+
+int source_step(struct source *source, int other_fd, struct error *error)
+{
+    int result =
+        source->agent ? step_with_agent(source, other_fd, error) : step_alone(source, other_fd);
+
+    if (result < 0) {
+        struct error cause = *error;
+
+        error_format(error, "%s: %.800s; start it again, or count without it: --socket none",
+                     source->agent, cause.text);
+    }
+    return result;
+}
+
+void source_drain(struct source *source)
+{
+    source->latest = collector_drain(source->collector);
+    take(source, false);
+}

@@ -1,0 +1,30 @@
+/* The lines above a table: the machine, its figures, and what to beware of. */
+#pragma once
+
+#include "top/line.h"
+#include "top/table.h"
+
+enum {
+    SUMMARY_LINES = 10
+};
+
+/* Phrases, wrapped to a width. */
+struct summary {
+    struct line lines[SUMMARY_LINES];
+    int count, width;
+    int first_warning; /* `count` if there is none */
+};
+
+void summary_begin(struct summary *summary, int width);
+/* Starts a line. */
+void summary_break(struct summary *summary);
+/* Follows a comma, or starts a line if there is no room. */
+void summary_add(struct summary *summary, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* `agent` is the path of its socket, or NULL if we count. */
+void summary_add_machine(struct summary *summary, const struct frame *frame, const char *agent);
+void summary_add_figures(struct summary *summary, const struct frame *frame);
+void summary_add_uncore(struct summary *summary, const struct frame *frame, bool totals);
+void summary_add_processes(struct summary *summary, const struct frame *frame);
+void summary_add_warnings(struct summary *summary, const struct frame *frame);
