@@ -4,6 +4,7 @@
 # make test      unit, system and guest tests
 # make lint      formatting, static analysis and warnings as errors
 # make install   honours DESTDIR and PREFIX
+# make deb       a Debian package, in build/
 #
 # Cross-build with: make CC=aarch64-linux-gnu-gcc SYSROOT=DIR BUILD=build/arm64
 
@@ -18,7 +19,7 @@ SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all setup run install clean
+.PHONY: all setup run clean
 
 # Nothing can be built before `setup` has finished, so the other goals go to a second make.
 ifneq ($(filter setup,$(MAKECMDGOALS)),)
@@ -44,9 +45,6 @@ all: $(PROGRAMS)
 
 run: all
 	$(SUDO) $(BUILD)/bin/pmu-agent $(ARGS)
-
-install: all
-	install -D -m 755 -t $(DESTDIR)$(PREFIX)/bin $(PROGRAMS)
 
 clean:
 	rm -rf $(BUILD)

@@ -1,7 +1,7 @@
 # Formatting, static analysis, and both compilers with warnings as errors.
 
 C_FILES := $(shell find agent bpf include vmlinux tests -name '*.[ch]')
-SCRIPTS := $(shell grep -rlE '^\#!.*\b(ba)?sh$$' .ci scripts tests)
+SCRIPTS := $(shell grep -rlE '^\#(!.*\b| shellcheck shell=)(ba)?sh$$' .ci packaging scripts tests)
 TIDY_STAMPS := $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 
 .PHONY: lint format
