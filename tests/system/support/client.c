@@ -4,14 +4,8 @@
 #include <poll.h>
 #include <string.h>
 
-#include "base/cleanup.h"
 #include "check.h"
 #include "sandbox.h"
-
-static void close_client(void *fd)
-{
-    closep(fd);
-}
 
 int client_open(const struct agent *agent, uint8_t host, const char *text)
 {
@@ -20,16 +14,14 @@ int client_open(const struct agent *agent, uint8_t host, const char *text)
     struct sockaddr_in to = {.sin_family = AF_INET,
                              .sin_port = htons(agent->port),
                              .sin_addr = {htonl(INADDR_LOOPBACK)}};
-    int *fd = sandbox_alloc(sizeof(*fd));
+    int fd = sandbox_keep_fd(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
 
-    *fd = check_call(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
-    defer(close_client, fd);
-    check_call(setsockopt(*fd, SOL_SOCKET, SO_RCVBUF, &(int){2048}, sizeof(int)));
-    check_call(bind(*fd, (struct sockaddr *)&from, sizeof(from)));
-    check_call(connect(*fd, (struct sockaddr *)&to, sizeof(to)));
+    check_call(setsockopt(fd, SOL_SOCKET, SO_RCVBUF, &(int){2048}, sizeof(int)));
+    check_call(bind(fd, (struct sockaddr *)&from, sizeof(from)));
+    check_call(connect(fd, (struct sockaddr *)&to, sizeof(to)));
     /* The agent may have hung up already, which is for the caller to judge. */
-    send(*fd, text, strlen(text), MSG_NOSIGNAL);
-    return *fd;
+    send(fd, text, strlen(text), MSG_NOSIGNAL);
+    return fd;
 }
 
 bool client_is_dropped(int client)
