@@ -1,0 +1,16 @@
+/* The perf_event system calls as they apply to one thread, and what their errors mean there. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "event/event.h"
+
+/* Returns the descriptor or a negative errno. */
+int thread_perf_open(const struct perf_event_attr *attr, pid_t tid, int leader);
+
+/* Says why that failed and what would help, and returns `result`. */
+int thread_perf_explain(const struct event *event, const struct perf_event_attr *attr, pid_t tid,
+                        int result, struct error *error);
+
+/* Has the kernel send `signal` to thread `tid` at each overflow. */
+int thread_perf_signal(int fd, pid_t tid, int signal, struct error *error);
