@@ -5,6 +5,7 @@
 #include "base/cleanup.h"
 #include "base/log.h"
 #include "base/options.h"
+#include "break/break.h"
 #include "control/commands.h"
 #include "inspect/inspect.h"
 
@@ -95,6 +96,7 @@ static const struct subcommand {
     {"status", control_run_status, "Show the running agent's configuration and coverage"},
     {"pause", control_run_pause, "Make the agent hand back its hardware counters"},
     {"resume", control_run_resume, "Make the agent take them again"},
+    {"break", break_run, "Stop a thread at its Nth event, for a debugger"},
 };
 
 /* Answers --help and --version, and otherwise says that a command is needed. */

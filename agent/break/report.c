@@ -1,0 +1,140 @@
+#include "break/report.h"
+
+#include <inttypes.h>
+#include <json-c/json.h>
+
+#include "base/cleanup.h"
+#include "base/file.h"
+#include "base/memory.h"
+#include "profile/process.h"
+
+struct place {
+    uint64_t address;
+    char *function, *module; /* NULL if unknown */
+    uint64_t offset;         /* in the function */
+};
+
+struct backtrace {
+    struct place *places;
+    size_t count;
+};
+
+static void backtrace_destroy(struct backtrace *backtrace)
+{
+    for (size_t i = 0; i < backtrace->count; i++) {
+        free(backtrace->places[i].function);
+        free(backtrace->places[i].module);
+    }
+    free(backtrace->places);
+}
+
+/* A return address is after its call, and so may be in the next function. */
+static struct place name_place(struct processes *processes, pid_t pid, uint64_t address,
+                               bool is_return)
+{
+    uint64_t inside = address - is_return;
+    struct code_address code =
+        is_kernel_address(address)
+            ? (struct code_address){modules_kernel(&processes->modules), inside}
+            : processes_resolve(processes, pid, inside);
+    const struct symbol *symbol = code.module ? module_find(code.module, code.offset) : NULL;
+
+    return (struct place){
+        .address = address,
+        .function = symbol ? name_of_symbol(symbol) : NULL,
+        .module = code.module ? name_clean(code.module->path) : NULL,
+        .offset = symbol ? code.offset + is_return - symbol->start : 0,
+    };
+}
+
+static struct backtrace name_stack(const struct trap_sample *sample, pid_t pid)
+{
+    CLEANUP(processes_destroy) struct processes processes = {0};
+    struct backtrace backtrace = {memory_new(sample->depth + 1, sizeof(struct place)), 0};
+    bool is_return = false;
+
+    for (uint64_t i = 0; i < sample->depth; i++) {
+        if (sample->stack[i] >= PERF_CONTEXT_MAX) {
+            is_return = false;
+            continue;
+        }
+
+        struct place place = name_place(&processes, pid, sample->stack[i], is_return);
+
+        /* Code without frame pointers leads the walk out of all code. */
+        if (!place.module && backtrace.count > 0)
+            break;
+        backtrace.places[backtrace.count++] = place;
+        is_return = true;
+    }
+    if (backtrace.count == 0)
+        backtrace.places[backtrace.count++] = name_place(&processes, pid, sample->address, false);
+    return backtrace;
+}
+
+static void print_text(const struct stop *stop, const char *comm, const struct backtrace *backtrace)
+{
+    pid_t pid = stop->target.pid;
+
+    printf("Thread %d (%s) of process %d reached %" PRIu64 " %s in:\n", stop->target.tid, comm, pid,
+           stop->sample->count, stop->event);
+    for (size_t i = 0; i < backtrace->count; i++) {
+        const struct place *place = &backtrace->places[i];
+
+        printf("  #%-2zu 0x%016" PRIx64 "  %s", i, place->address, place->function ?: "?");
+        if (place->function)
+            printf("+%#" PRIx64, place->offset);
+        printf("  %s\n", place->module ?: "?");
+    }
+    printf("It is stopped, at %" PRIu64 ".\n", stop->final_count);
+    printf("Debug it with `gdb -p %d`, or let it run on with `kill -CONT %d`.\n", pid, pid);
+}
+
+static json_object *string_or_null(const char *text)
+{
+    return text ? json_object_new_string(text) : NULL;
+}
+
+static json_object *place_as_json(const struct place *place)
+{
+    json_object *object = json_object_new_object();
+    char address[24];
+
+    snprintf(address, sizeof(address), "0x%" PRIx64, place->address);
+    json_object_object_add(object, "address", json_object_new_string(address));
+    json_object_object_add(object, "function", string_or_null(place->function));
+    json_object_object_add(object, "offset",
+                           place->function ? json_object_new_uint64(place->offset) : NULL);
+    json_object_object_add(object, "module", string_or_null(place->module));
+    return object;
+}
+
+static void print_json(const struct stop *stop, const char *comm, const struct backtrace *backtrace)
+{
+    json_object *root = json_object_new_object(), *stack = json_object_new_array();
+
+    json_object_object_add(root, "pid", json_object_new_int(stop->target.pid));
+    json_object_object_add(root, "tid", json_object_new_int(stop->target.tid));
+    json_object_object_add(root, "comm", json_object_new_string(comm));
+    json_object_object_add(root, "event", json_object_new_string(stop->event));
+    json_object_object_add(root, "count", json_object_new_uint64(stop->sample->count));
+    json_object_object_add(root, "stopped_at", json_object_new_uint64(stop->final_count));
+    for (size_t i = 0; i < backtrace->count; i++)
+        json_object_array_add(stack, place_as_json(&backtrace->places[i]));
+    json_object_object_add(root, "stack", stack);
+    puts(json_object_to_json_string_ext(root, JSON_C_TO_STRING_NOSLASHESCAPE));
+    json_object_put(root);
+}
+
+void stop_print(const struct stop *stop, bool json)
+{
+    CLEANUP(backtrace_destroy)
+    struct backtrace backtrace = name_stack(stop->sample, stop->target.pid);
+    char raw[32];
+
+    file_read(raw, sizeof(raw), "/proc/%d/comm", stop->target.tid);
+
+    CLEANUP(freep) char *comm = name_clean(raw);
+
+    (json ? print_json : print_text)(stop, comm, &backtrace);
+}
