@@ -69,7 +69,7 @@ static __always_inline int flush_cpu(const struct flush_request *request, bool w
     cpu->unnamed = unnamed;
     cpu->running = fixed_record_index(cpu->owner, FIXED_UNKNOWN);
     if (online)
-        stint_begin(cpu, &view);
+        stint_begin(cpu, &view, false);
     cpu_leave(cpu);
     if (online)
         cpu->active = true;
@@ -110,13 +110,19 @@ static __always_inline void timing_start(struct cpu_record *cpu)
     cpu->clock_cost_ns = timing_lap(cpu);
 }
 
-/* The rare reasons to look closely at the task that leaves. */
-static __always_inline void see_off(struct cpu_record *cpu, struct task_struct *prev,
-                                    bool preempted)
+/* For the rare reasons to look closely at the task that leaves. Global, to be verified once. */
+__noinline int see_off(int preempted)
 {
+    struct task_struct *prev = bpf_get_current_task_btf();
+    struct signal_struct *signal = prev->signal;
     struct task_view view;
 
     task_view_take(&view, prev);
+
+    struct cpu_record *cpu = cpu_at(bpf_get_smp_processor_id());
+
+    if (!cpu)
+        return 0;
     if (stint_confirm(cpu, &view) && preempted)
         cpu->renaming_task = (__u64)prev;
 
@@ -124,8 +130,9 @@ static __always_inline void see_off(struct cpu_record *cpu, struct task_struct *
 
     if (record && prev->__state & TASK_DEAD) {
         record->exited_ns = bpf_ktime_get_ns();
-        record->flags |= view.signal->live.counter ? 0 : RECORD_PROCESS_EXITED;
+        record->flags |= signal->live.counter ? 0 : RECORD_PROCESS_EXITED;
     }
+    return 0;
 }
 
 SEC("tp_btf/sched_switch")
@@ -145,7 +152,7 @@ int on_switch(const __u64 *arguments)
     task_view_take(&next, (struct task_struct *)arguments[2]);
 
     if (cpu->task != (__u64)prev || (cpu->unnamed | (prev->__state & TASK_DEAD)))
-        see_off(cpu, prev, arguments[0]);
+        see_off(arguments[0] != 0);
 
     struct task_record *record = record_at(cpu->running);
 
@@ -163,7 +170,7 @@ int on_switch(const __u64 *arguments)
         cpu->renaming_task = 0;
         cpu->unnamed = true;
     }
-    stint_begin(cpu, &next);
+    stint_begin(cpu, &next, false);
     cpu->switches++;
     if (!cpu->until_timed--) {
         cpu->timing.rest_ns += timing_lap(cpu);

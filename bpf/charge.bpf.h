@@ -68,7 +68,9 @@ static __always_inline void charge_built_in(struct cpu_record *cpu, struct task_
     record->uid = uid;
 }
 
-static __always_inline void stint_begin(struct cpu_record *cpu, const struct task_view *view)
+/* With `alone`, the stint gets a record of its own. */
+static __always_inline void stint_begin(struct cpu_record *cpu, const struct task_view *view,
+                                        bool alone)
 {
     cpu->task = (__u64)view->task;
     if (!view->task->pid) {
@@ -78,7 +80,7 @@ static __always_inline void stint_begin(struct cpu_record *cpu, const struct tas
         return;
     }
     cpu->last = task_life(view->task);
-    cpu->running = bank_record_for(cpu, view);
+    cpu->running = alone ? bank_open_record(cpu, view) : bank_record_for(cpu, view);
 }
 
 /* Starts a stint for a task that got the CPU unseen: the CPU has just come online, or the kernel
@@ -94,7 +96,7 @@ static __always_inline void stint_recover(struct cpu_record *cpu, const struct t
     cpu->is_split = false;
     if (missed && !view->task->pid && unknown)
         charge_events(cpu, unknown, cpu->exact);
-    stint_begin(cpu, view);
+    stint_begin(cpu, view, true);
 
     struct task_record *record = record_at(cpu->running);
 
@@ -204,6 +206,6 @@ static __always_inline void stint_split(const struct task_struct *changed, bool 
         cpu->split = (struct split){cpu->running, task_lag_ns(task), 0};
     cpu->is_split = true;
     cpu->unnamed = renaming;
-    stint_begin(cpu, &view);
+    stint_begin(cpu, &view, false);
     cpu_leave(cpu);
 }

@@ -10,7 +10,6 @@
 struct task_view {
     struct task_struct *task;
     struct task_struct *leader;
-    struct signal_struct *signal, *leader_signal;
     const struct cred *credentials;
     __u64 cgroup_id;
 };
@@ -19,8 +18,6 @@ static __always_inline void task_view_take(struct task_view *view, struct task_s
 {
     view->task = task;
     view->leader = task->group_leader;
-    view->signal = task->signal;
-    view->leader_signal = view->leader->signal;
     view->credentials = task->real_cred;
     view->cgroup_id = task->cgroups->dfl_cgrp->kn->id;
     barrier();
@@ -86,8 +83,8 @@ static __always_inline void task_describe(const struct task_view *view, struct t
     record->process_started_ns = view->leader->start_time;
     record->uid = view->credentials->uid.val;
     record->flags = task->flags & PF_KTHREAD ? RECORD_KERNEL_THREAD : 0;
-    /* A reaped thread may still run. Its leader can be freed by then; its signal_struct cannot. */
-    if (view->leader_signal != view->signal)
+    /* A reaped thread may still run, and its leader's memory may by then be another task's. */
+    if (view->leader->tgid != task->tgid)
         record->flags |= RECORD_ORPHANED;
 
     /* Read back from the map, the address is a plain number to the verifier. */

@@ -147,7 +147,7 @@ void rows_make(struct row_maker *maker, struct counted_cpu *cpus, size_t cpu_cou
     for (struct counted_cpu *cpu = cpus; cpu < end; cpu++)
         partial |= cpu->flushed && cpu->lost[LOSS_RECORDS_FULL];
     threads_begin_drain(&maker->threads, partial);
-    maker->noted.count = 0;
+    snapshot_empty(&maker->noted);
     for (struct counted_cpu *cpu = cpus; cpu < end; cpu++) {
         for (uint32_t index = cpu->flushed ? programs->cpus[cpu->id].closed.newest : 0; index;) {
             const struct task_record *record = programs_record(programs, index);

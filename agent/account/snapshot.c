@@ -33,8 +33,11 @@ void snapshot_reset(struct snapshot *snapshot)
 {
     memset(snapshot->lost, 0, sizeof(snapshot->lost));
     snapshot->overhead_ns = 0;
-    snapshot->cpus.count = snapshot->uncore.count = snapshot->rows.count = 0;
-    snapshot->counts.count = snapshot->departed.count = snapshot->strings.count = 0;
+    snapshot->cpus.count = snapshot->uncore.count = 0;
+    snapshot_empty(&snapshot->rows);
+    snapshot_empty(&snapshot->counts);
+    snapshot_empty(&snapshot->departed);
+    snapshot_empty(&snapshot->strings);
     snapshot_add_string(snapshot, UNKNOWN_NAME);
     for (size_t i = 0; i < snapshot->events.count; i++)
         snapshot->events.items[i].enabled_ns = snapshot->events.items[i].running_ns = 0;

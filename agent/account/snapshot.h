@@ -120,6 +120,14 @@ struct snapshot_row {
         (array)->items + (array)->count - (n);                                                     \
     })
 
+/* Empties one, and gives back the memory of a burst that is over. */
+#define snapshot_empty(array)                                                                      \
+    do {                                                                                           \
+        (array)->items = memory_release_spare((array)->items, &(array)->capacity, (array)->count,  \
+                                              sizeof(*(array)->items));                            \
+        (array)->count = 0;                                                                        \
+    } while (0)
+
 struct snapshot {
     uint64_t time_ns; /* CLOCK_MONOTONIC */
     uint64_t span_ns; /* since the drain before */

@@ -1,10 +1,15 @@
 #include "base/memory.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/error.h"
 #include "base/log.h"
+
+enum {
+    SPARE_BYTES = 128 * 1024
+};
 
 void memory_exhausted(void)
 {
@@ -35,4 +40,14 @@ void *memory_grow(void *array, size_t *capacity, size_t needed, size_t size)
         return array;
     *capacity = needed > *capacity * 2 ? needed : *capacity * 2;
     return checked(reallocarray(array, *capacity, size));
+}
+
+void *memory_release_spare(void *array, size_t *capacity, size_t used, size_t size)
+{
+    if (*capacity * size <= SPARE_BYTES || used > *capacity / 8)
+        return array;
+    *capacity = 0;
+    free(array);
+    malloc_trim(0);
+    return NULL;
 }

@@ -11,3 +11,6 @@ char *memory_copy_string(const char *text) __attribute__((malloc, returns_nonnul
 
 /* Returns `array` with room for `needed` items, and updates `capacity`. */
 void *memory_grow(void *array, size_t *capacity, size_t needed, size_t size);
+
+/* For an array that is about to be refilled: frees it if it is large and was mostly unused. */
+void *memory_release_spare(void *array, size_t *capacity, size_t used, size_t size);
