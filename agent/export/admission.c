@@ -15,7 +15,7 @@ static void move_pending(const struct scope *scope, struct series *from, struct 
 {
     for (size_t column = 0; column < scope->columns; column++) {
         if (to)
-            to->cells[column].total += from->cells[column].pending;
+            to->totals[column] += from->cells[column].pending;
         from->cells[column].pending = 0;
     }
     from->touched = false;
@@ -48,8 +48,8 @@ static void score(const struct scope *scope, struct series *series, uint64_t now
 
 static int by_falling_score(const void *first, const void *second)
 {
-    double a = (*(struct series *const *)first)->score;
-    double b = (*(struct series *const *)second)->score;
+    float a = (*(struct series *const *)first)->score;
+    float b = (*(struct series *const *)second)->score;
 
     return (a < b) - (a > b);
 }
@@ -158,8 +158,7 @@ static void admit(struct scope *scope, uint64_t now_ns)
 
         if (place) {
             *place = series;
-            series->exported = series->was_exported = true;
-            series->shown = false;
+            scope_export(scope, series);
         } else {
             scope->omitted++;
             leave_out(scope, series);
@@ -169,22 +168,39 @@ static void admit(struct scope *scope, uint64_t now_ns)
     scope->young_count = young;
 }
 
-void admission_settle(struct scope *scope, uint64_t now_ns)
-{
-    if (scope->waiting.count > 2 * scope->young_count + scope->limits.series + SPARE_WAITING)
-        admit(scope, now_ns);
-}
-
-void admission_publish(struct scope *scope, uint64_t now_ns)
+static void add_up(struct scope *scope, uint64_t now_ns, bool showing)
 {
     admit(scope, now_ns);
     for (size_t i = 0; i < scope->exported.count; i++) {
         struct series *series = scope->exported.items[i];
 
+        series->shown = showing || (series->shown && !series->touched);
         if (series->touched)
             move_pending(scope, series, series);
-        series->shown = true;
     }
     if (scope->unknown)
         move_pending(scope, scope->unknown, scope->unknown);
+    move_pending(scope, scope->all, NULL);
+}
+
+/* After weeks with no scrape. */
+static bool pending_may_wrap(const struct scope *scope)
+{
+    for (size_t column = 0; column < scope->columns; column++)
+        if (scope->all->cells[column].pending >> 62)
+            return true;
+    return false;
+}
+
+void admission_settle(struct scope *scope, uint64_t now_ns)
+{
+    if (pending_may_wrap(scope))
+        add_up(scope, now_ns, false);
+    else if (scope->waiting.count > 2 * scope->young_count + scope->limits.series + SPARE_WAITING)
+        admit(scope, now_ns);
+}
+
+void admission_publish(struct scope *scope, uint64_t now_ns)
+{
+    add_up(scope, now_ns, true);
 }

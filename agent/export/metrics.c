@@ -64,7 +64,7 @@ static void write_scope(FILE *out, const struct totals *totals, enum scope_kind 
             struct series *series = i < scope->exported.count ? scope->exported.items[i]
                                                               : rest[i - scope->exported.count];
 
-            family_write(&family, series_labels(kind, series), series->cells[index].total,
+            family_write(&family, series_labels(kind, series), series->totals[index],
                          column->scale);
         }
     }

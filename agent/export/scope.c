@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#define RECENT_NS 30e9 /* the mean age of a count in a window of a minute */
+#define RECENT_NS 30e9F /* the mean age of a count in a window of a minute */
 
 enum {
     SPARE_DORMANT = 1024
@@ -30,9 +30,18 @@ static void series_free(struct series *series)
     if (!series)
         return;
     free(series->cells);
+    free(series->totals);
     free(series->cgroup);
     free(series->labels);
     free(series);
+}
+
+void scope_export(const struct scope *scope, struct series *series)
+{
+    series->exported = true;
+    series->shown = false;
+    if (!series->totals)
+        series->totals = memory_new(scope->columns, sizeof(*series->totals));
 }
 
 void scope_init(struct scope *scope, size_t columns, bool has_other)
@@ -43,7 +52,8 @@ void scope_init(struct scope *scope, size_t columns, bool has_other)
         return;
     scope->other = series_new(scope, &(struct series_key){.name = OTHER_NAME});
     scope->unknown = series_new(scope, &(struct series_key){.name = UNKNOWN_NAME});
-    scope->unknown->exported = true;
+    scope_export(scope, scope->other);
+    scope_export(scope, scope->unknown);
 }
 
 static void change_columns(struct series *series, const int32_t *sources, size_t columns)
@@ -52,12 +62,19 @@ static void change_columns(struct series *series, const int32_t *sources, size_t
         return;
 
     struct series_cell *cells = memory_new(columns, sizeof(*cells));
+    total_t *totals = series->totals ? memory_new(columns, sizeof(*totals)) : NULL;
 
-    for (size_t column = 0; column < columns; column++)
-        if (sources[column] != NO_COLUMN)
-            cells[column] = series->cells[sources[column]];
+    for (size_t column = 0; column < columns; column++) {
+        if (sources[column] == NO_COLUMN)
+            continue;
+        cells[column] = series->cells[sources[column]];
+        if (totals)
+            totals[column] = series->totals[sources[column]];
+    }
     free(series->cells);
+    free(series->totals);
     series->cells = cells;
+    series->totals = totals;
 }
 
 void scope_change_columns(struct scope *scope, const int32_t *sources, size_t columns)
@@ -103,7 +120,7 @@ void scope_decay(const struct scope *scope, struct series *series, uint64_t now_
     if (series->recent_ns >= now_ns)
         return;
 
-    double factor = exp(-(double)(now_ns - series->recent_ns) / RECENT_NS);
+    float factor = expf(-(float)(now_ns - series->recent_ns) / RECENT_NS);
 
     for (size_t column = 0; column < scope->columns; column++)
         series->cells[column].recent *= factor;
@@ -124,8 +141,9 @@ void scope_count(struct scope *scope, struct series *series, const uint64_t *cou
     scope_decay(scope, scope->all, now_ns);
     for (size_t column = 0; column < scope->columns; column++) {
         series->cells[column].pending += counts[column];
-        series->cells[column].recent += (double)counts[column];
-        scope->all->cells[column].recent += (double)counts[column];
+        series->cells[column].recent += (float)counts[column];
+        scope->all->cells[column].pending += counts[column];
+        scope->all->cells[column].recent += (float)counts[column];
     }
     if (series->dormant)
         wake(scope, series);
@@ -144,7 +162,7 @@ void scope_release(struct scope *scope, struct series *series)
 {
     if (series->holders || series->exported || series->touched)
         return;
-    if (!series->was_exported) {
+    if (!series->totals) {
         forget(scope, series);
         return;
     }

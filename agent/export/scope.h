@@ -13,14 +13,15 @@ struct series_key {
 };
 
 struct series_cell {
-    total_t total, pending;
-    double recent; /* decays over about a minute */
-};
+    uint64_t pending;
+    float recent; /* decays over about a minute */
+} __attribute__((packed, aligned(4)));
 
 struct series {
     struct series_cell *cells;
+    total_t *totals;  /* NULL until it is first exported, which most never are */
     uint32_t holders; /* live threads that last ran under it */
-    bool exported, was_exported;
+    bool exported;
     bool shown;   /* a scrape has had its present total */
     bool touched; /* it has pending counts */
     bool dormant;
@@ -28,10 +29,10 @@ struct series {
     uint64_t active_ns;  /* it is known to have existed until then */
     uint64_t held_ns;    /* when a thread last let go of it */
     uint64_t recent_ns;
-    double score;
+    float score;
+    uint32_t uid;
     uint64_t described_ns; /* the age of cgroup and uid, for pmu_process_info */
     char *cgroup;
-    uint32_t uid;
     char *labels; /* rendered by the first scrape that needs them */
     struct series *prev, *next;
     UT_hash_handle hh;
@@ -57,7 +58,7 @@ struct scope {
     size_t young_count;         /* how many of them the last admission left waiting */
     struct series *dormant;     /* gone, kept for their totals; oldest first */
     size_t dormant_count;
-    struct series *all;             /* only its recent counts are used */
+    struct series *all;             /* the sum of them, with no totals */
     struct series *other, *unknown; /* NULL in the scopes that have none */
     uint64_t omitted;               /* active but left out, as of the last scrape */
 };
@@ -73,6 +74,9 @@ struct series *scope_find(struct scope *scope, const struct series_key *key, str
 struct series *scope_add(struct scope *scope, const struct series_key *key);
 void scope_count(struct scope *scope, struct series *series, const uint64_t *counts,
                  uint64_t now_ns);
+
+/* Gives it totals, unless it has them from before. The caller lists it in `exported`. */
+void scope_export(const struct scope *scope, struct series *series);
 
 /* Moves a live thread's hold from one series to another; either may be NULL. */
 void scope_move_hold(struct scope *scope, struct series *from, struct series *to, uint64_t now_ns);

@@ -31,6 +31,14 @@ static void count(uint32_t pid, const char *name, uint64_t born_s, uint64_t cpu_
 }
 
 /* A second passes. */
+static void drain(void)
+{
+    snapshot.time_ns += NS_PER_SECOND;
+    *snapshot_extend(&snapshot.cpus, 1) = (struct snapshot_cpu){.columns = UINT64_MAX};
+    totals_add(&totals, &snapshot);
+    snapshot_reset(&snapshot);
+}
+
 static void scrape(void)
 {
     size_t size;
@@ -39,13 +47,10 @@ static void scrape(void)
 
     FILE *out = open_memstream(&page, &size);
 
-    snapshot.time_ns += NS_PER_SECOND;
-    *snapshot_extend(&snapshot.cpus, 1) = (struct snapshot_cpu){.columns = UINT64_MAX};
-    totals_add(&totals, &snapshot);
+    drain();
     totals_publish(&totals);
     metrics_write(out, &totals, 0);
     fclose(out);
-    snapshot_reset(&snapshot);
 }
 
 static int64_t value_of(const char *series)
@@ -55,12 +60,13 @@ static int64_t value_of(const char *series)
     return line ? strtoll(line + strlen(series), NULL, 10) : ABSENT;
 }
 
-UNIT_TEST(totals_pass_64_bits)
+UNIT_TEST(totals_pass_64_bits_between_two_scrapes)
 {
     for (int i = 0; i < 5; i++) {
         count(1, "a", 1, UINT64_C(1) << 62, UINT64_C(1) << 62, false);
-        scrape();
+        drain();
     }
+    scrape();
     assert_non_null(strstr(page, COMM("a") "23058430092136939520\n"));
     assert_non_null(strstr(page, "{comm=\"a\"} 23058430092.136939520\n"));
 }
@@ -209,7 +215,7 @@ static int tear_down(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        EXPORT_TEST(totals_pass_64_bits),
+        EXPORT_TEST(totals_pass_64_bits_between_two_scrapes),
         EXPORT_TEST(near_equals_do_not_flap),
         EXPORT_TEST(a_large_share_of_any_count_gets_in),
         EXPORT_TEST(what_is_gone_stays_for_a_time_and_then_continues),
