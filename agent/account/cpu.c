@@ -198,13 +198,14 @@ static void check_coverage(struct counted_cpu *cpu)
 }
 
 static void measure_cost(struct counted_cpu *cpu, const struct switch_timing *timing,
-                         uint64_t switches, uint64_t overflows)
+                         uint64_t switches, uint64_t overflows, uint64_t call_ns)
 {
     int64_t sampled_ns =
         timing->read_ns - cpu->timing.read_ns + timing->rest_ns - cpu->timing.rest_ns;
 
     cpu->new_overflows = overflows - cpu->overflows;
-    cpu->overhead_ns = (sampled_ns > 0 ? (uint64_t)sampled_ns * TIMED_SWITCH_PERIOD : 0);
+    cpu->overhead_ns = (sampled_ns > 0 ? (uint64_t)sampled_ns * TIMED_SWITCH_PERIOD : 0) +
+                       (switches - cpu->switches + cpu->new_overflows) * call_ns;
     cpu->timing = *timing;
     cpu->switches = switches;
     cpu->overflows = overflows;
@@ -234,7 +235,7 @@ void cpu_flush(struct counted_cpu *cpu, const struct cpu_context *context)
     cpu->lost[LOSS_RECORDS_FULL] = record->closed.unrecorded_stints;
     cpu->lost[LOSS_MISSED_SWITCH] = record->closed.missed_switches;
     cpu->lost[LOSS_READ_FAILED] = record->closed.failed_reads;
-    measure_cost(cpu, &timing, switches, overflows);
+    measure_cost(cpu, &timing, switches, overflows, context->programs.call_ns);
     read_coverage(cpu, context);
     check_coverage(cpu);
 }

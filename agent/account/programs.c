@@ -5,10 +5,12 @@
 #include <errno.h>
 #include <sys/mman.h>
 #include <sys/param.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 
 #include "account.skel.h"
 #include "base/cleanup.h"
+#include "base/clock.h"
 #include "base/kernel.h"
 
 enum {
@@ -18,6 +20,8 @@ enum {
     FEWEST_INDEX_SETS = 256,
     MOST_INDEX_SETS = 4096,
     FLUSH_ATTEMPTS = 10000,
+    TIMED_BATCHES = 6,
+    TIMED_CALLS = 8,
 };
 
 #define INITIAL_PID_NAMESPACE 0xEFFFFFFCU /* the kernel's PROC_PID_INIT_INO */
@@ -165,6 +169,26 @@ static int share_maps(struct programs *programs, const struct program_needs *nee
     return result;
 }
 
+/* The least of a few timings of a system call that has one of our tracepoints. */
+static uint64_t time_rename(void)
+{
+    uint64_t least_ns = UINT64_MAX;
+    char name[16];
+
+    prctl(PR_GET_NAME, name);
+    for (int batch = 0; batch < TIMED_BATCHES; batch++) {
+        uint64_t start_ns = clock_now_ns();
+
+        for (int call = 0; call < TIMED_CALLS; call++)
+            prctl(PR_SET_NAME, name);
+
+        uint64_t call_ns = (clock_now_ns() - start_ns) / TIMED_CALLS;
+
+        least_ns = MIN(least_ns, call_ns);
+    }
+    return least_ns;
+}
+
 int programs_open(struct programs *programs, const struct program_needs *needs, struct error *error)
 {
     struct features features = {0};
@@ -177,8 +201,16 @@ int programs_open(struct programs *programs, const struct program_needs *needs, 
         result = load(programs, needs, &features, false);
     if (result < 0 || (result = share_maps(programs, needs)) < 0)
         return kernel_explain(result, "load", error);
+
+    uint64_t bare_ns = time_rename();
+
     if ((result = account_bpf__attach(programs->object)) < 0)
         return kernel_explain(result, "attach", error);
+
+    /* No CPU is active yet, so the program returns at once. */
+    uint64_t hooked_ns = time_rename();
+
+    programs->call_ns = hooked_ns - MIN(hooked_ns, bare_ns);
     return 0;
 }
 

@@ -18,6 +18,7 @@ struct programs {
     int flush_fd, notices_fd;
     bool flush_reads_times;
     bool kernel_counts_waits;
+    uint64_t call_ns; /* for the kernel to call a program, which the program cannot time */
     struct cpu_record *cpus;
     char *records;
     size_t cpus_size, records_size, record_size;

@@ -5,7 +5,7 @@
 
 enum {
     ROUNDS = 7,
-    ROUND_MS = 2000
+    ROUND_MS = 1800
 };
 
 /* One CPU, so that the agent reports on nothing but the ring. */
@@ -23,14 +23,19 @@ static void measure_share(unsigned switches_per_second)
         struct agent *agent =
             default_agent("-e", usual_events(), format("--cpus=%d", sched_getcpu()));
 
-        agent_scrape(agent); /* the first one sets much up */
+        /* Two drains, for the budget to see the rate. */
+        for (int drain = 0; drain < 2; drain++) {
+            ring_time(&ring, 260, pace_ns);
+            agent_scrape_now(agent);
+        }
+        ring_time(&ring, 260, pace_ns);
 
         double cpu_seconds = agent_cpu_seconds(agent);
-        struct span span = {.before = agent_scrape(agent)};
+        struct span span = {.before = agent_scrape_now(agent)};
         double under = ring_time(&ring, ROUND_MS, pace_ns);
 
         cpu_seconds = agent_cpu_seconds(agent) - cpu_seconds;
-        span.after = agent_scrape(agent);
+        span.after = agent_scrape_now(agent);
         command_stop(agent->command);
 
         double after = ring_time(&ring, ROUND_MS / 4, pace_ns);

@@ -5,8 +5,8 @@
 #include "subject.h"
 
 enum {
-    ROUNDS = 41,
-    RUNS = 500
+    ROUNDS = 31,
+    RUNS = 1000
 };
 
 static void time_runs(void *result)
@@ -43,10 +43,10 @@ SYSTEM_TEST(fork_exec_and_exit, NEEDS_HOST)
     for (int round = 0; round < ROUNDS; round++) {
         double before = *run_us;
         /* The first runs let the agent's tables grow. */
-        struct agent *agent = default_agent("-e", usual_events(), "--interval=200ms");
+        struct agent *agent = default_agent("-e", usual_events());
 
         worker_step(worker);
-        sleep_ms(200);
+        agent_scrape(agent);
 
         double cpu_seconds = agent_cpu_seconds(agent);
 
@@ -54,7 +54,7 @@ SYSTEM_TEST(fork_exec_and_exit, NEEDS_HOST)
 
         double under = *run_us;
 
-        sleep_ms(200);
+        agent_scrape(agent);
         figures_add(own, 1e6 * (agent_cpu_seconds(agent) - cpu_seconds) / RUNS);
         command_stop(agent->command);
         worker_step(worker);
@@ -65,6 +65,6 @@ SYSTEM_TEST(fork_exec_and_exit, NEEDS_HOST)
     double without = figures_print(bare, "us", "With no agent");
     double added = figures_print(kernel, "us", "Added in the kernel");
 
-    added += figures_print(own, "us", "Added in the agent");
+    added += figures_print(own, "us", "Added in the agent, a scrape per 1,000 included");
     print_ratio("with / without", without + added, without, 1.01);
 }

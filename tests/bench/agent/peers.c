@@ -45,6 +45,7 @@ static void scrape(const struct agent *target)
 SYSTEM_TEST(scrape_and_memory_with_10000_processes, NEEDS_HOST)
 {
     struct figures *ours = figures_new(), *theirs = figures_new(), *idle = figures_new();
+    struct figures *our_memory = figures_new(), *their_memory = figures_new();
     struct agent *agent = default_agent("-e", usual_events(), "--min-age=1s"), address = {0};
     struct crowd crowd = CROWD;
 
@@ -71,16 +72,18 @@ SYSTEM_TEST(scrape_and_memory_with_10000_processes, NEEDS_HOST)
         scrape(agent);
         sleep_ms(20);
         figures_add(ours, 1e3 * (agent_cpu_seconds(agent) - start));
+        figures_add(our_memory, agent_megabytes(agent));
+        figures_add(their_memory, process_megabytes(exporter->pid));
     }
 
     double baseline = figures_print(theirs, "ms", "CPU per scrape, process-exporter");
-    double our_memory = agent_megabytes(agent), their_memory = process_megabytes(exporter->pid);
 
     print_ratio("ours / theirs", figures_print(ours, "ms", "CPU per scrape, pmu-agent"), baseline,
                 0.002);
     print_ratio("ours / 0.05% of a core", figures_print(idle, "%", "CPU between scrapes"), 0.05, 1);
-    print_ratio(format("memory, %.1f MB / %.1f MB", our_memory, their_memory), our_memory,
-                their_memory, 0.5);
+    baseline = figures_print(their_memory, "MB", "Memory, process-exporter");
+    print_ratio("ours / theirs", figures_print(our_memory, "MB", "Memory, pmu-agent"), baseline,
+                0.5);
 }
 
 static double children_cpu_ms(void)

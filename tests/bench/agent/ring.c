@@ -60,7 +60,8 @@ double ring_time(const struct ring *ring, unsigned milliseconds, uint64_t pace_n
 {
     static struct figures batches;
     unsigned laps = pace_ns ? 1 : MAX(BATCH_SWITCHES / ring->size, 1);
-    uint64_t next_ns = clock_now_ns(), end_ns = next_ns + milliseconds * NS_PER_MS;
+    uint64_t span_ns = milliseconds * NS_PER_MS, next_ns = clock_now_ns(),
+             end_ns = next_ns + span_ns;
     char byte = 0;
 
     batches.count = 0;
@@ -70,7 +71,9 @@ double ring_time(const struct ring *ring, unsigned milliseconds, uint64_t pace_n
         next_ns += pace_ns;
         for (unsigned lap = 0; lap < laps; lap++)
             check(write(ring->start, &byte, 1) == 1 && read(ring->finish, &byte, 1) == 1, "%m");
-        if (batches.count < ARRAY_SIZE(batches.values))
+        /* No more often than leaves room for the whole run. */
+        if (start_ns - (end_ns - span_ns) >=
+            batches.count * (span_ns / (ARRAY_SIZE(batches.values) - 1)))
             figures_add(&batches, (double)(clock_now_ns() - start_ns) / (laps * ring->size));
     }
     return figures_median(&batches);

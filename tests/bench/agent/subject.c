@@ -38,7 +38,11 @@ double process_megabytes(pid_t pid)
 
 double agent_megabytes(const struct agent *agent)
 {
-    return process_megabytes(agent->command->pid) + process_megabytes(agent_http_pid(agent));
+    const char *http = read_text(format("/proc/%d/smaps_rollup", agent_http_pid(agent)));
+
+    /* The rest of the HTTP process's pages are the collector's too. */
+    return process_megabytes(agent->command->pid) +
+           (number_after(http, "Private_Clean:") + number_after(http, "Private_Dirty:")) * 1024e-6;
 }
 
 void command_stop(struct command *command)
