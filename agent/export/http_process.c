@@ -11,6 +11,7 @@
 
 #include "base/cleanup.h"
 #include "base/log.h"
+#include "base/resources.h"
 #include "export/channel.h"
 #include "export/http.h"
 
@@ -103,7 +104,8 @@ int http_process_start(struct http_process *process, const struct http_settings 
     *process = (struct http_process){.channel = -1,
                                      .address = settings->address,
                                      .scheme = settings->secrets.key ? "https" : "http"};
-    if (result < 0)
+    /* The two processes share these limits, and neither has taken anything yet. */
+    if (result < 0 || (result = resources_check(error)) < 0)
         return result;
 
     CLEANUP(closep) int listener = listener_open(&process->address, error);
