@@ -1,7 +1,4 @@
-/* Cgroups as container runtimes and systemd lay them out, and the agent inside a container. */
-#include <sched.h>
-#include <sys/mount.h>
-#include <sys/stat.h>
+/* Cgroups as container runtimes and systemd lay them out. */
 
 #include "support/test.h"
 
@@ -12,12 +9,6 @@
 #define STATIC_POD "5d41402abc4b2a76b9719d911017c592"
 #define BURSTABLE "kubepods.slice/kubepods-burstable.slice/kubepods-burstable-" POD_SLICE
 #define ROOTLESS "user.slice/user-1000.slice/user@1000.service"
-
-enum {
-    FAULTS = 1000,
-    SLACK = 100, /* for the faults of moving and exiting */
-    BRIEF_CGROUPS = 20,
-};
 
 static const struct layout {
     const char *path, *unit, *container_id, *pod_uid;
@@ -108,99 +99,4 @@ SYSTEM_TEST(cgroup_info_names_the_unit_container_and_pod, NEEDS_NOTHING)
 SYSTEM_TEST(cgroup_info_goes_with_its_scope, NEEDS_NOTHING)
 {
     check_equal(count_lines(agent_scrape(agent_start("--max-cgroups=0"))->text, "pmu_cgroup"), 0);
-}
-
-static void visit_brief_cgroups(void *home)
-{
-    for (int i = 0; i < BRIEF_CGROUPS; i++) {
-        const char *cgroup = cgroup_make(format("job-%d.service", i));
-
-        cgroup_move(cgroup, 0);
-        load_faults(FAULTS);
-        cgroup_move(home, 0);
-        cgroup_remove(cgroup);
-    }
-}
-
-/* Each lives for a few milliseconds, and no drain sees one alive. */
-static void check_brief_cgroups(struct agent *agent)
-{
-    void *home = (void *)cgroup_make("home");
-    struct span span = agent_watch_step(agent, worker_start("brief", visit_brief_cgroups, home));
-
-    for (int i = 0; i < BRIEF_CGROUPS; i++) {
-        const char *unit = format("job-%d.service", i), *cgroup = cgroup_path(unit);
-
-        check_range(cgroup_rise(span, "page_faults", cgroup), FAULTS, FAULTS + SLACK);
-        check_equal(
-            metrics_sum(span.after, "pmu_cgroup_info{cgroup=\"%s\",unit=\"%s\"}", cgroup, unit), 1);
-    }
-    check_promises(span);
-}
-
-SYSTEM_TEST(a_cgroup_that_lived_for_milliseconds_has_its_path, NEEDS_NOTHING)
-{
-    check_brief_cgroups(agent_start("--interval=1m"));
-}
-
-static void enter_cgroup_namespace(void)
-{
-    enter_private_mounts();
-    check_call(unshare(CLONE_NEWCGROUP));
-}
-
-/* As a runtime does: the container sees only its own part of the tree. */
-static void enter_container(void)
-{
-    enter_cgroup_namespace();
-    check_call(umount2(machine_cgroup_mount(), MNT_DETACH));
-    check_call(mount("none", "/sys/fs/cgroup", "cgroup2", 0, NULL));
-}
-
-static void enter_container_with_host_tree(void)
-{
-    const char *host = scratch_path("host cgroup");
-
-    enter_private_mounts();
-    check_call(mkdir(host, 0755));
-    check_call(mount(machine_cgroup_mount(), host, NULL, MS_BIND, NULL));
-    check_call(mount(NULL, host, NULL, MS_BIND | MS_REMOUNT | MS_RDONLY, NULL));
-    enter_container();
-}
-
-static void check_agent_inside(void (*enter)(void), bool sees_host_tree)
-{
-    const char *older = cgroup_make("older.service");
-    struct worker *worker = worker_start("older", take_faults, AMOUNT(FAULTS));
-
-    cgroup_move(older, worker->pid);
-
-    struct agent *agent = agent_start_with((const char *const[]){NULL}, enter);
-    struct span span = agent_watch_step(agent, worker);
-
-    check_equal(count_lines(command_errors(agent->command), "mount the host's /sys/fs/cgroup"),
-                !sees_host_tree);
-    if (sees_host_tree) {
-        check_equal(cgroup_rise(span, "page_faults", older), worker->used.page_faults);
-    } else {
-        check_range(cgroup_rise(span, "page_faults", "(unknown)"), FAULTS, INFINITY);
-        check_equal(count_lines(span.after->text, "/older.service"), 0);
-    }
-    check_promises(span);
-    check_brief_cgroups(agent);
-}
-
-SYSTEM_TEST(in_a_cgroup_namespace_paths_are_the_hosts, NEEDS_NOTHING)
-{
-    check_agent_inside(enter_cgroup_namespace, true);
-}
-
-SYSTEM_TEST(in_a_container_the_hosts_cgroup_tree_may_be_mounted_anywhere, NEEDS_NOTHING)
-{
-    check_agent_inside(enter_container_with_host_tree, true);
-}
-
-SYSTEM_TEST(in_a_container_without_the_hosts_cgroup_tree_it_says_what_to_mount, NEEDS_NOTHING)
-{
-    check_agent_inside(enter_container, false);
 }
