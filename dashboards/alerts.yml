@@ -43,9 +43,15 @@ groups:
             {{ $value | humanizePercentage }} of the time.
           description: The rest is estimated. Count fewer events, or stop the PMU's other users.
 
-      # The wait is longer than the window, so one burst does not fire it.
+      # The wait is longer than the window, so one burst does not fire it. Some kernels always
+      # skip a few switches, whose built-in counts the agent recovers.
       - alert: PmuCountsLost
-        expr: sum_over_time(instance:pmu_lost:increase1m[10m]) > 0
+        expr: |
+          sum_over_time(instance:pmu_lost:increase1m[10m]) > 0
+          unless
+              sum_over_time(instance:pmu_lost:increase1m{reason="missed_switch"}[10m])
+            < ignoring (reason, event) group_left ()
+              0.05 * sum_over_time(instance:pmu_events:increase1m{event="context_switches"}[10m])
         for: 15m
         labels:
           severity: warning

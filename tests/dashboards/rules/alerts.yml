@@ -96,6 +96,23 @@ tests:
               summary: "a keeps losing counts: records_full."
               description: Some counts there are missing, or under (unknown). Read the agent's log.
 
+  - name: missed switches matter only as a share of all switches
+    interval: 1m
+    input_series:
+      - {series: 'pmu_agent_overhead_seconds_total{instance="few"}', values: 1+1x40}
+      - {series: 'pmu_cpu_context_switches_total{instance="few",state="busy"}', values: 0+1000x40}
+      - {series: 'pmu_agent_lost_total{instance="few",reason="missed_switch"}', values: 0+10x40}
+      - {series: 'pmu_agent_lost_total{instance="few",reason="read_failed"}', values: 0+10x40}
+      - {series: 'pmu_agent_overhead_seconds_total{instance="many"}', values: 1+1x40}
+      - {series: 'pmu_cpu_context_switches_total{instance="many",state="busy"}', values: 0+1000x40}
+      - {series: 'pmu_agent_lost_total{instance="many",reason="missed_switch"}', values: 0+100x40}
+    promql_expr_test:
+      - expr: count by (instance, reason) (ALERTS{alertname="PmuCountsLost",alertstate="firing"})
+        eval_time: 40m
+        exp_samples:
+          - {labels: '{instance="few",reason="read_failed"}', value: 1}
+          - {labels: '{instance="many",reason="missed_switch"}', value: 1}
+
   - name: only an agent's target is an agent that is down
     interval: 1m
     input_series:
