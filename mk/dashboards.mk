@@ -5,8 +5,9 @@ SCHEMA_PACKAGES := @grafana/schema@11.6.0 typescript@5.7.3
 SCHEMA_PREFIX := $(BUILD)/grafana-schema
 GUEST_SCRAPES := $(BUILD)/guest-scrapes.txt
 DASHBOARD_SUITE := $(BUILD)/tests/dashboard-tests
+RULES_BENCH := $(BUILD)/tests/rules-bench
 
-.PHONY: test-dashboards test-dashboard-schema test-rules
+.PHONY: bench-rules test-dashboards test-dashboard-schema test-rules
 
 $(SCHEMA_PREFIX)/.installed: mk/dashboards.mk
 	npm install --silent --prefix $(@D) --ignore-scripts --no-audit --no-fund $(SCHEMA_PACKAGES)
@@ -19,13 +20,20 @@ test-rules:
 	promtool check rules --lint-fatal dashboards/*.yml
 	promtool test rules tests/dashboards/rules/*.yml
 
-$(DASHBOARD_SUITE): $(patsubst %.c,$(BUILD)/obj/%.o,\
-		$(wildcard tests/dashboards/*.c tests/system/support/*.c)) $(ARCHIVE)
+$(DASHBOARD_SUITE): $(addprefix $(BUILD)/obj/tests/dashboards/,board.o fleet.o recorded.o)
+$(RULES_BENCH): $(addprefix $(BUILD)/obj/tests/bench/,rules.o agent/figures.o)
+$(DASHBOARD_SUITE) $(RULES_BENCH): $(patsubst %.c,$(BUILD)/obj/%.o,\
+		$(addprefix tests/dashboards/,replay.c servers.c) $(wildcard tests/system/support/*.c)) \
+		$(ARCHIVE)
 	@mkdir -p $(@D)
-	$(LINK) $^ -lcmocka $(LIBRARIES) -o $@
+	$(LINK) $(filter %.o,$^) $(ARCHIVE) -lcmocka $(LIBRARIES) -o $@
 
 TEST_SUITES += test-dashboards
 test-dashboards: test-dashboard-schema test-rules $(DASHBOARD_SUITE) all $(BUILD)/tests/workload
 	$(MAKE) -s guest KERNELS=6.1 CPUS=1 COMMAND="$$(cat tests/dashboards/guest-load)" \
 		>$(GUEST_SCRAPES) || { grep -v ^pmu_ $(GUEST_SCRAPES); false; }
 	$(SUDO) env GUEST_SCRAPES=$(GUEST_SCRAPES) $(DASHBOARD_SUITE)
+
+BENCHES += bench-rules
+bench-rules: $(RULES_BENCH)
+	$(SUDO) $<

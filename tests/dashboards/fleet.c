@@ -1,5 +1,7 @@
 /* Prometheus scrapes three agents on this host, two recorded guests and a stand-in for
  * kube-state-metrics, and runs the rules. Then the dashboards are read. */
+#include <sys/resource.h>
+
 #include "recorded.h"
 #include "replay.h"
 
@@ -53,24 +55,21 @@ static struct fleet start_fleet(void)
                               live, target("whole", fleet.whole->port),
                               target("poor", fleet.poor->port), target("kube", kube));
 
-    fleet.prometheus = prometheus_start(jobs);
+    fleet.prometheus = prometheus_start(jobs, "");
     fleet.victoria = victoria_start(jobs);
     return fleet;
 }
 
-/* Asks seldom, since every query is a process. */
-static void wait_for(const struct server *server, const char *query)
+/* Until the rules have seen a scrape of every agent that began after this call. Returns a time
+ * after which every evaluation has. */
+static time_t wait_for_rules(const struct server *prometheus)
 {
-    wait_until((sleep_ms(500), !isnan(server_value(server, query))), "never true: %s\n%s", query,
-               command_errors(server->command));
-}
+    time_t after = time(NULL) + MINUTE_MS / 1000;
 
-/* Until the rules have seen a scrape of every agent that began after this call. */
-static void wait_for_rules(const struct server *prometheus)
-{
-    wait_for(prometheus,
-             format("count(timestamp(instance:pmu_overhead_seconds:increase1m) > %ld) == %d",
-                    time(NULL) + MINUTE_MS / 1000, AGENTS + 2));
+    server_wait_for(prometheus,
+                    format("count(timestamp(instance:pmu_overhead_seconds:increase1m) > %ld) == %d",
+                           after, AGENTS + 2));
+    return after;
 }
 
 static void live_briefly(void *unused)
@@ -113,9 +112,10 @@ static void run_load(const struct fleet *fleet, struct load *load)
             worker_start("launcher", exec_under_new_name, (void *)unique(format("new%d", frame))));
         sleep_ms(FRAME_MS);
     }
-    wait_for(fleet->prometheus, format("count(last_over_time(scope:pmu_events:retired{cgroup=\"%"
-                                       "s\",event=\"page_faults\"}[5m])) == %d",
-                                       cgroup_path(load->nightly_unit), AGENTS));
+    server_wait_for(fleet->prometheus,
+                    format("count(last_over_time(scope:pmu_events:retired{cgroup=\"%"
+                           "s\",event=\"page_faults\"}[5m])) == %d",
+                           cgroup_path(load->nightly_unit), AGENTS));
     run_nightly_job(load);
 }
 
@@ -173,7 +173,8 @@ static void check_rules_and_alerts(const struct server *prometheus)
     check(!strstr(log, "Evaluating rule failed") && !strstr(log, "Error on ingesting"), "%s", log);
 
     for (const char *const *alert = WORDS("PmuCountsLost", "PmuCoverageLow"); *alert; alert++)
-        wait_for(prometheus, format("count(ALERTS{instance=\"poor\",alertname=\"%s\"})", *alert));
+        server_wait_for(prometheus,
+                        format("count(ALERTS{instance=\"poor\",alertname=\"%s\"})", *alert));
     check(
         isnan(server_value(
             prometheus, "count(ALERTS{instance=\"whole\"} or ALERTS{alertname=\"PmuEventDown\"})")),
@@ -210,16 +211,20 @@ SYSTEM_TEST(dashboards_and_rules_show_a_known_load, NEEDS_HOST)
     };
 
     suite_allow_seconds(300);
+    /* On a busy host Prometheus would skip evaluations, and each is a gap in the totals. */
+    check_call(setpriority(PRIO_PROCESS, 0, -15));
     cgroup_move(cgroup_make(load.unit), load.forker->pid);
 
     struct fleet fleet = start_fleet();
 
     wait_for_rules(fleet.prometheus);
     run_load(&fleet, &load);
-    wait_for_rules(fleet.prometheus);
-    /* The last rule has caught up with the first. */
-    wait_for(fleet.prometheus, "max(timestamp(instance_workload:pmu_ipc:baseline)) == "
-                               "max(timestamp(instance:pmu_overhead_seconds:increase1m))");
+
+    time_t evaluated = wait_for_rules(fleet.prometheus);
+
+    /* The last rule of the group has got there too. */
+    server_wait_for(fleet.prometheus,
+                    format("max(timestamp(instance_workload:pmu_ipc:baseline)) > %ld", evaluated));
 
     check_live_panels(&fleet, &load);
     check_recorded_panels(fleet.prometheus, fleet.whole->span, fleet.poor->span);
@@ -227,5 +232,5 @@ SYSTEM_TEST(dashboards_and_rules_show_a_known_load, NEEDS_HOST)
     check_rules_and_alerts(fleet.prometheus);
 
     check_call(kill(fleet.agents[0]->command->pid, SIGTERM));
-    wait_for(fleet.prometheus, "ALERTS{alertname=\"PmuAgentDown\",instance=\"host0\"}");
+    server_wait_for(fleet.prometheus, "ALERTS{alertname=\"PmuAgentDown\",instance=\"host0\"}");
 }

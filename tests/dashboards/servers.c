@@ -60,10 +60,10 @@ static struct server *start(const char *const *words, const char *listen_option)
     return server;
 }
 
-struct server *prometheus_start(const char *jobs)
+struct server *prometheus_start(const char *jobs, const char *more_rules)
 {
-    const char *config = format("rule_files: [%s, %s]\n" SCRAPING "%s", hasten("rules.yml"),
-                                hasten("alerts.yml"), jobs);
+    const char *config = format("rule_files: [%s, %s, %s]\n" SCRAPING "%s", hasten("rules.yml"),
+                                hasten("alerts.yml"), write_scratch("more.yml", more_rules), jobs);
 
     return start(WORDS("prometheus", "--config.file", write_scratch("prometheus.yml", config),
                        "--storage.tsdb.path", scratch_path("prometheus")),
@@ -108,4 +108,11 @@ double server_value(const struct server *server, const char *query)
           json_object_to_json_string(results));
     return json_object_array_length(results) ? result_value(json_object_array_get_idx(results, 0))
                                              : NAN;
+}
+
+/* Asks seldom, since every query is a process. */
+void server_wait_for(const struct server *server, const char *query)
+{
+    wait_until((sleep_ms(500), !isnan(server_value(server, query))), "never true: %s\n%s", query,
+               command_errors(server->command));
 }

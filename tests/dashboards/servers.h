@@ -13,8 +13,9 @@ struct server {
     uint16_t port;
 };
 
-/* `jobs` is the list under scrape_configs. Prometheus also runs the rules and alerts. */
-struct server *prometheus_start(const char *jobs);
+/* `jobs` is the list under scrape_configs. Prometheus also runs the rules, the alerts and the
+ * rule file whose text is `more_rules`. */
+struct server *prometheus_start(const char *jobs, const char *more_rules);
 struct server *victoria_start(const char *jobs);
 
 /* `parameters` are NAME=VALUE. Fails the test on an error. Returns the answer's "data". */
@@ -24,6 +25,8 @@ json_object *server_get(const struct server *server, const char *api,
 json_object *server_query(const struct server *server, const char *query);
 /* The value of the one result, or NAN if there is none. */
 double server_value(const struct server *server, const char *query);
+/* Until the query has a result. */
+void server_wait_for(const struct server *server, const char *query);
 double result_value(json_object *result);
 
 /* `pairs` holds each text to find, then its replacement. */
