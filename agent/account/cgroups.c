@@ -30,6 +30,28 @@ struct cgroup_path {
     char text[]; /* empty if it could not be found */
 };
 
+/* A cgroup's id is its file handle. */
+static int open_by_id(const struct cgroups *cgroups, uint64_t id)
+{
+    union {
+        struct file_handle handle;
+        char room[sizeof(struct file_handle) + sizeof(id)];
+    } file = {.handle = {sizeof(id), FILEID_KERNFS}};
+
+    memcpy(file.room + offsetof(struct file_handle, f_handle), &id, sizeof(id));
+    return open_by_handle_at(cgroups->root_fd, &file.handle, O_PATH | O_CLOEXEC);
+}
+
+static void check_file_handles(const struct cgroups *cgroups)
+{
+    CLEANUP(closep) int fd = open_by_id(cgroups, ROOT_ID);
+
+    if (fd < 0)
+        log_message(
+            "cannot open cgroups by id (%m), so those that already exist count as " UNKNOWN_NAME
+            "; allow CAP_DAC_READ_SEARCH and open_by_handle_at(2)");
+}
+
 /* Inside a cgroup namespace a mount shows only a part of the tree, under other paths. */
 void cgroups_open(struct cgroups *cgroups)
 {
@@ -51,6 +73,7 @@ void cgroups_open(struct cgroups *cgroups)
         if (status.st_ino == ROOT_ID) {
             cgroups->root_fd = take_fd(&fd);
             cgroups->root_path = memory_copy_string(mount->mnt_dir);
+            check_file_handles(cgroups);
             return;
         }
         partial = true;
@@ -109,22 +132,17 @@ void cgroups_learn(struct cgroups *cgroups, uint64_t id, const char *path, uint6
     remember(cgroups, id, path, now_ns);
 }
 
-/* A cgroup's id is its file handle. Returns "" if the directory cannot be opened. */
+/* Returns "" if the directory cannot be opened. */
 static const char *ask_kernel(const struct cgroups *cgroups, uint64_t id, char path[PATH_MAX])
 {
-    union {
-        struct file_handle handle;
-        char room[sizeof(struct file_handle) + sizeof(id)];
-    } file = {.handle = {sizeof(id), FILEID_KERNFS}};
     char link[32];
 
     if (id == ROOT_ID)
         return "/";
     if (cgroups->root_fd < 0)
         return "";
-    memcpy(file.room + offsetof(struct file_handle, f_handle), &id, sizeof(id));
 
-    CLEANUP(closep) int fd = open_by_handle_at(cgroups->root_fd, &file.handle, O_PATH | O_CLOEXEC);
+    CLEANUP(closep) int fd = open_by_id(cgroups, id);
 
     snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
 

@@ -12,6 +12,7 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/kernel.h"
+#include "base/log.h"
 
 enum {
     BASE_RECORDS = 32768,
@@ -195,6 +196,9 @@ int programs_open(struct programs *programs, const struct program_needs *needs, 
     int result = probe_features(&features);
 
     *programs = (struct programs){.kernel_counts_waits = features.wait_counts};
+    if (features.pid_namespace && !needs->mark_descendants)
+        log_message("processes outside this pid namespace are counted only by name and cgroup; "
+                    "share the host's (--pid=host, hostPID: true)");
     if (result == 0)
         result = load(programs, needs, &features, needs->events > 0);
     if (result < 0 && programs->flush_reads_times)

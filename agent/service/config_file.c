@@ -32,6 +32,12 @@ struct reading {
     int result;
 };
 
+static bool has_bare_return(const char *line)
+{
+    line = strchrnul(line, '\r');
+    return line[strspn(line, "\r\n")] != '\0';
+}
+
 static char *read_line(char *line, int size, void *context)
 {
     struct reading *reading = context;
@@ -43,6 +49,8 @@ static char *read_line(char *line, int size, void *context)
     else if (!strchr(line, '\n') && !feof(reading->stream))
         reading->result = error_set(reading->error, EINVAL,
                                     "the line is not UTF-8 text of less than %d bytes", LINE_LIMIT);
+    else if (has_bare_return(line))
+        reading->result = error_set(reading->error, EINVAL, "lines end in CR alone; save the file with LF or CRLF");
     return reading->result < 0 ? NULL : line;
 }
 

@@ -93,6 +93,7 @@ UNIT_TEST(errors_name_their_line)
         {"retain = 1m\nretain = 2m\n", ":2: retain was already set on line 1"},
         {"retain\n", ":1: retain needs a value"},
         {"[agent]\nretain = 1m\n", ":2: unknown section [agent]"},
+        {"[pmu-agent]\rretain = 1m\r", ":1: lines end in CR alone"},
         {"[pmu-agent\n", ":1: expected [SECTION]"},
     };
 
