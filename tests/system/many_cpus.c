@@ -1,4 +1,6 @@
 /* Large machines. */
+#include <sys/resource.h>
+
 #include "support/test.h"
 
 enum {
@@ -14,9 +16,16 @@ static void fault_on_every_cpu(void *unused)
     }
 }
 
+/* Fewer than the counters need, as 1,024 are for 512 CPUs. */
+static void lower_soft_descriptor_limit(void)
+{
+    check_call(setrlimit(RLIMIT_NOFILE, &(struct rlimit){128, 4096}));
+}
+
 SYSTEM_TEST(every_one_of_64_cpus_counts, NEEDS_GUEST | NEEDS_64_CPUS)
 {
-    struct agent *agent = agent_start("--events=instructions,minor-faults");
+    struct agent *agent =
+        agent_start_with(WORDS("--events=instructions,minor-faults"), lower_soft_descriptor_limit);
     struct worker *worker = worker_start("tourist", fault_on_every_cpu, NULL);
     struct span span = agent_watch_step(agent, worker);
 
