@@ -87,7 +87,7 @@ void fields_make(struct fields *fields, const struct frame *frame, enum top_scop
     for (size_t i = 0; i < frame->ratio_count; i++) {
         const struct ratio *ratio = &frame->ratios[i];
 
-        if (frame->columns[ratio->numerator].counted && frame->columns[ratio->denominator].counted)
+        if (frame_has_ratio(frame, i))
             add(fields, FIELD_RATIO, i, ratio->name, ratio->heading);
     }
     for (size_t column = COLUMN_FIRST_EVENT; column < frame->column_count; column++)

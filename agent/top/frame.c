@@ -90,6 +90,12 @@ void frame_extend(struct frame *frame, const struct snapshot *snapshot)
     }
 }
 
+bool frame_has_ratio(const struct frame *frame, size_t ratio)
+{
+    return frame->columns[frame->ratios[ratio].numerator].counted &&
+           frame->columns[frame->ratios[ratio].denominator].counted;
+}
+
 double frame_seconds(const struct frame *frame)
 {
     return (double)frame->span_ns * SECONDS_PER_NS;

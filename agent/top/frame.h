@@ -65,6 +65,7 @@ bool frame_has_columns_of(const struct frame *frame, const struct snapshot *snap
 
 /* Takes all but the rows. */
 void frame_extend(struct frame *frame, const struct snapshot *snapshot);
+bool frame_has_ratio(const struct frame *frame, size_t ratio);
 double frame_seconds(const struct frame *frame);
 
 static inline size_t tally_size(const struct frame *frame)

@@ -8,6 +8,14 @@
 
 #define ANY_WIDTH INT_MAX
 
+/* In cells. */
+enum {
+    MARK_WIDTH = 2,
+    USER_WIDTH = 8,
+    INDENT = 2,
+    GAP = 2,
+};
+
 struct placed_field {
     const struct field *field;
     int x, width;
@@ -17,6 +25,7 @@ struct layout {
     const struct table *table;
     struct placed_field placed[sizeof(((struct fields *)NULL)->items) / sizeof(struct field)];
     size_t count;
+    int labels_width;
     size_t left_out; /* on the right, for want of room */
     /* What fills the room that is left. A width of 0 means that there is none. */
     int bar_x, bar_width;
@@ -40,5 +49,7 @@ void layout_row(const struct layout *layout, const struct row *row, struct line 
 void layout_sum(const struct layout *layout, const char *label, const struct tally *tally,
                 struct line *line);
 
+/* In a tree, the last part of the path. */
+const char *layout_name(const struct row *row);
 /* The name if there is one, or else the number. Valid until the next call. */
 const char *layout_user_name(uint32_t uid);

@@ -2,29 +2,7 @@
 
 #include <math.h>
 
-struct process {
-    struct subject_id id;
-    const struct entry *latest; /* has the name and cgroup that it was last seen with */
-    uint64_t latest_opened_ns;
-    uint64_t ended_in; /* the number of that snapshot, or 0 */
-    uint32_t entries;
-    UT_hash_handle hh;
-};
-
-struct ledger_cpu {
-    uint64_t columns;
-    struct entry *states[2]; /* busy, idle */
-};
-
-/* Most rows of a snapshot share a few cgroups, whose paths are long. */
-struct cgroup_cache {
-    uint32_t offset;
-    struct subject *cgroup;
-};
-
-enum {
-    CACHED_CGROUPS = 251
-};
+#include "top/entry.h"
 
 struct ledger *ledger_new(const struct choice *choice, unsigned scopes, bool keeps_history)
 {
@@ -44,130 +22,6 @@ void ledger_free(struct ledger *ledger)
     subjects_destroy(&ledger->subjects);
     free(ledger->cpus);
     free(ledger);
-}
-
-static struct entry *find_entry(struct ledger *ledger, const struct entry_key *key, bool *is_new)
-{
-    size_t tally = tally_size(&ledger->open);
-    unsigned hash = (unsigned)key->thread;
-    struct entry *entry;
-
-    /* Threads are numbered in sequence, which no hash function could improve on. */
-    if (!key->thread)
-        HASH_VALUE(key, sizeof(*key), hash);
-    HASH_FIND_BYHASHVALUE(hh, ledger->entries, key, sizeof(*key), hash, entry);
-    if (!(*is_new = !entry))
-        return entry;
-
-    entry = memory_new(1, sizeof(*entry) + 2 * tally);
-    entry->open = (struct tally *)(entry + 1);
-    entry->shown = (struct tally *)((char *)entry->open + tally);
-    memcpy(&entry->key, key, sizeof(*key));
-    entry->subjects[BY_CGROUP] = subject_hold(key->cgroup);
-    HASH_ADD_BYHASHVALUE(hh, ledger->entries, key, sizeof(*key), hash, entry);
-    return entry;
-}
-
-static void drop_entry(struct ledger *ledger, struct entry *entry)
-{
-    struct process *process = entry->process;
-
-    if (process && process->latest == entry)
-        process->latest = NULL;
-    if (process && --process->entries == 0) {
-        HASH_DEL(ledger->processes, process);
-        free(process);
-    }
-    if (entry->subjects[BY_CPU])
-        ledger->cpus[entry->key.pid].states[entry->cpu_idle] = NULL;
-    for (enum top_scope scope = 0; scope < TOP_SCOPE_COUNT; scope++)
-        subject_release(&ledger->subjects, entry->subjects[scope]);
-    HASH_DEL(ledger->entries, entry);
-    free(entry);
-}
-
-static void label(struct ledger *ledger, struct entry *entry, enum top_scope scope,
-                  struct subject_id id, const char *name)
-{
-    if (scope == BY_COMM || ledger->scopes & 1U << scope)
-        entry->subjects[scope] = subject_hold(subjects_get(&ledger->subjects, scope, id, name));
-}
-
-static void describe_thread(struct ledger *ledger, struct entry *entry,
-                            const struct snapshot_row *row)
-{
-    struct subject_id id = {row->process_started_ns, row->pid, 0};
-    char comm[TASK_NAME_SIZE];
-
-    snapshot_row_comm(row, comm);
-    label(ledger, entry, BY_COMM, (struct subject_id){0}, comm);
-    label(ledger, entry, BY_PROCESS, id, row->process_name);
-    label(ledger, entry, BY_THREAD, (struct subject_id){row->thread_started_ns, row->pid, row->tid},
-          row->thread_name);
-    entry->thread_started_ns = row->thread_started_ns;
-    if (row->flags & ROW_UNKNOWN)
-        return;
-    HASH_FIND(hh, ledger->processes, &id, sizeof(id), entry->process);
-    if (!entry->process) {
-        entry->process = memory_new(1, sizeof(*entry->process));
-        entry->process->id = id;
-        HASH_ADD(hh, ledger->processes, id, sizeof(id), entry->process);
-    }
-    entry->process->entries++;
-}
-
-static struct entry *thread_entry(struct ledger *ledger, const struct snapshot *snapshot,
-                                  const struct snapshot_row *row, struct cgroup_cache *cache)
-{
-    struct entry_key key;
-    bool is_new;
-
-    cache += row->cgroup % CACHED_CGROUPS;
-    if (!cache->cgroup || cache->offset != row->cgroup)
-        *cache = (struct cgroup_cache){row->cgroup, subjects_get(&ledger->subjects, BY_CGROUP,
-                                                                 (struct subject_id){0},
-                                                                 snapshot_cgroup(snapshot, row))};
-    memset(&key, 0, sizeof(key));
-    key.thread = row->thread;
-    key.cgroup = cache->cgroup;
-    key.pid = row->pid;
-    key.tid = row->tid;
-    stpcpy(key.thread_name, row->thread_name);
-    stpcpy(key.process_name, row->process_name);
-
-    struct entry *entry = find_entry(ledger, &key, &is_new);
-
-    if (is_new)
-        describe_thread(ledger, entry, row);
-
-    struct process *process = entry->process;
-
-    entry->uid = row->uid;
-    entry->thread_ended |= (row->flags & ROW_THREAD_EXITED) != 0;
-    if (process && row->flags & ROW_PROCESS_EXITED && !process->ended_in)
-        process->ended_in = ledger->snapshot_number;
-    if (process && row->opened_ns >= process->latest_opened_ns) {
-        process->latest_opened_ns = row->opened_ns;
-        process->latest = entry;
-    }
-    return entry;
-}
-
-static struct entry *cpu_entry(struct ledger *ledger, uint32_t cpu, bool idle)
-{
-    struct entry **entry = &ledger->cpus[cpu].states[idle];
-    struct entry_key key;
-    bool is_new;
-
-    if (*entry)
-        return *entry;
-    memset(&key, 0, sizeof(key));
-    key.pid = cpu;
-    key.tid = idle;
-    *entry = find_entry(ledger, &key, &is_new);
-    (*entry)->cpu_idle = idle;
-    label(ledger, *entry, BY_CPU, (struct subject_id){.number = cpu}, idle ? "idle" : "busy");
-    return *entry;
 }
 
 static void charge(const struct ledger *ledger, struct tally *tally, uint32_t cpu,
@@ -210,29 +64,18 @@ static void merge_ended(struct ledger *ledger)
 
     HASH_ITER (hh, ledger->entries, entry, next) {
         uint64_t ended_in = entry->process ? entry->process->ended_in : 0;
-        struct entry_key key;
-        bool is_new;
 
         if (!ended_in || ended_in == ledger->snapshot_number || !(entry->open->marks & MARK_RAN))
             continue;
-        memset(&key, 0, sizeof(key));
-        key.cgroup = entry->key.cgroup;
-        stpcpy(key.process_name, entry->subjects[BY_COMM]->name);
-
-        struct entry *merged = find_entry(ledger, &key, &is_new);
-
-        if (is_new)
-            merged->subjects[BY_COMM] = subject_hold(entry->subjects[BY_COMM]);
-        merged->thread_ended = true;
         settle(ledger, entry);
-        tally_add(&ledger->open, merged->open, entry->open);
-        drop_entry(ledger, entry);
+        tally_add(&ledger->open, entry_of_ended(ledger, entry)->open, entry->open);
+        entry_drop(ledger, entry);
     }
 }
 
 void ledger_add(struct ledger *ledger, const struct snapshot *snapshot)
 {
-    struct cgroup_cache cache[CACHED_CGROUPS] = {0};
+    struct cgroup_cache cache = {0};
     bool by_cpu = ledger->scopes & 1U << BY_CPU;
 
     ledger->snapshot_number++;
@@ -243,7 +86,7 @@ void ledger_add(struct ledger *ledger, const struct snapshot *snapshot)
         ledger->cpus[cpu->id].columns = cpu->columns;
         /* One that did nothing still has a row. */
         if (by_cpu && cpu->active)
-            charge(ledger, cpu_entry(ledger, cpu->id, false)->open, cpu->id,
+            charge(ledger, entry_of_cpu(ledger, cpu->id, false)->open, cpu->id,
                    (const uint64_t[COLUMN_LIMIT]){0});
     }
     for (size_t i = 0; i < snapshot->rows.count; i++) {
@@ -256,9 +99,9 @@ void ledger_add(struct ledger *ledger, const struct snapshot *snapshot)
         if (!choice_includes(ledger->choice, snapshot, row))
             continue;
         if (by_cpu)
-            charge(ledger, cpu_entry(ledger, row->cpu, idle)->open, row->cpu, counts);
+            charge(ledger, entry_of_cpu(ledger, row->cpu, idle)->open, row->cpu, counts);
         if (!idle)
-            charge(ledger, thread_entry(ledger, snapshot, row, cache)->open, row->cpu, counts);
+            charge(ledger, entry_of_thread(ledger, snapshot, row, &cache)->open, row->cpu, counts);
     }
     if (!(ledger->scopes & (1U << BY_PROCESS | 1U << BY_THREAD)))
         merge_ended(ledger);
@@ -273,7 +116,7 @@ void ledger_restart(struct ledger *ledger, const struct snapshot *snapshot)
         if (same_columns)
             memset(entry->open, 0, tally_size(&ledger->open));
         else
-            drop_entry(ledger, entry);
+            entry_drop(ledger, entry);
     }
     frame_begin(&ledger->open, snapshot);
     if (!same_columns)
@@ -320,7 +163,7 @@ void ledger_turn(struct ledger *ledger, const struct snapshot *snapshot)
             if (ledger->keeps_history)
                 record_history(ledger, entry);
         } else if (is_stale(ledger, entry)) {
-            drop_entry(ledger, entry);
+            entry_drop(ledger, entry);
             continue;
         }
         entry->open = memset(entry->shown, 0, tally_size(&ledger->open));

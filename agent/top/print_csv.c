@@ -19,12 +19,6 @@ static void print_name(FILE *out, const char *name)
     fputc('"', out);
 }
 
-static bool has_ratio(const struct frame *frame, size_t i)
-{
-    return frame->columns[frame->ratios[i].numerator].counted &&
-           frame->columns[frame->ratios[i].denominator].counted;
-}
-
 static void print_header(FILE *out, const struct frame *frame, enum top_scope scope)
 {
     fputs("time,seconds", out);
@@ -37,7 +31,7 @@ static void print_header(FILE *out, const struct frame *frame, enum top_scope sc
         if (frame->columns[i].counted)
             fprintf(out, ",%s", frame->columns[i].name);
     for (size_t i = 0; i < frame->ratio_count; i++)
-        if (has_ratio(frame, i))
+        if (frame_has_ratio(frame, i))
             fprintf(out, ",%s", frame->ratios[i].name);
     fputc('\n', out);
 }
@@ -56,7 +50,7 @@ static void print_figures(FILE *out, const struct frame *header, const struct fr
                 print_count(out, frame, tally, j);
     }
     for (size_t i = 0; i < header->ratio_count; i++) {
-        if (!has_ratio(header, i))
+        if (!frame_has_ratio(header, i))
             continue;
         fputc(',', out);
         for (size_t j = 0; j < frame->ratio_count; j++)

@@ -56,20 +56,6 @@ static void describe_command(const struct printer *printer, struct summary *summ
     summary_break(summary);
     if (printer->left_running)
         summary_add(summary, "Some descendants are still running; they are counted up to now");
-}
-
-static void describe(const struct printer *printer, struct summary *summary)
-{
-    const struct frame *frame = printer->table.frame;
-
-    if (printer->settings->command) {
-        describe_command(printer, summary);
-    } else {
-        summary_add_machine(summary, frame, printer->agent);
-        summary_add_figures(summary, frame);
-        summary_break(summary);
-        summary_add_processes(summary, frame);
-    }
     summary_add_warnings(summary, frame);
 }
 
@@ -144,7 +130,10 @@ void print_table(const struct printer *printer)
     if (printer->printed || (printer->settings->command && !printer->settings->output))
         fputc('\n', out);
     summary_begin(summary, width);
-    describe(printer, summary);
+    if (printer->settings->command)
+        describe_command(printer, summary);
+    else
+        summary_add_all(summary, table->frame, printer->agent, &printer->settings->choice);
     print_summary(out, summary);
     fputc('\n', out);
 

@@ -14,6 +14,11 @@ enum {
     HEIGHT_FOR_SELECTION = 12,
 };
 
+enum {
+    TABS_WIDTH = 38,
+    STATE_EDGE = 80, /* any further right, and PAUSED would be overlooked */
+};
+
 static int draw_summary(struct view *view)
 {
     static struct summary summary;
@@ -21,13 +26,8 @@ static int draw_summary(struct view *view)
     int room = MAX(0, terminal_height() - HEIGHT_FOR_PLACE) / 3;
 
     summary_begin(&summary, terminal_width());
-    if (frame->span_ns) {
-        summary_add_machine(&summary, frame, view->source->agent);
-        summary_add_figures(&summary, frame);
-        summary_break(&summary);
-        summary_add_processes(&summary, frame);
-        summary_add_warnings(&summary, frame);
-    }
+    if (frame->span_ns)
+        summary_add_all(&summary, frame, view->source->agent, &view->settings->choice);
     /* It never shrinks, or the table would jump whenever a warning came and went. */
     view->summary_lines = MIN(MAX(view->summary_lines, summary.count), room);
     for (int y = 0; y < MIN(summary.count, room); y++)
@@ -58,7 +58,7 @@ static void draw_place(const struct view *view, int y)
     describe_state(view, &state);
 
     int room = terminal_width() - state.width - 1;
-    bool tabs = view->level == view->levels && room >= 38;
+    bool tabs = view->level == view->levels && room >= TABS_WIDTH;
 
     line_clear(&line);
     for (enum top_scope scope = 0; tabs && scope < TOP_SCOPE_COUNT; scope++) {
@@ -82,7 +82,7 @@ static void draw_place(const struct view *view, int y)
             line_add_ends(&line, within->name, room - line.width);
     }
     line_add(&line, " ");
-    line_add_right(&line, state.text, terminal_width() - line.width);
+    line_add_right(&line, state.text, MIN(terminal_width(), STATE_EDGE) - line.width);
     terminal_draw(y, &line, STYLE_PLAIN);
     terminal_restyle(y, chosen_x, chosen_width, STYLE_STRONG);
     if (view->source->discarding)

@@ -53,7 +53,8 @@ void screen_add_history(struct line *line, const struct ledger *ledger,
                         const struct subject *subject, int width)
 {
     const struct frame *frame = &ledger->shown;
-    bool with_ratio = frame->ratio_count && width >= 2 * (FRAMING_WIDTH + 2 * LEAST_FRAMES);
+    bool with_ratio = frame->ratio_count && frame_has_ratio(frame, 0) &&
+                      width >= 2 * (FRAMING_WIDTH + 2 * LEAST_FRAMES);
 
     add_sparkline(line, ledger, subject, NULL, with_ratio ? width / 2 : width);
     if (with_ratio)

@@ -70,7 +70,7 @@ void summary_add_machine(struct summary *summary, const struct frame *frame, con
     summary_break(summary);
 }
 
-void summary_add_figures(struct summary *summary, const struct frame *frame)
+static void add_figures(struct summary *summary, const struct frame *frame)
 {
     const struct tally *busy = &frame->busy.tally;
     double seconds = frame_seconds(frame), waiting = tally_value(frame, busy, COLUMN_WAIT_TIME);
@@ -105,13 +105,6 @@ void summary_add_uncore(struct summary *summary, const struct frame *frame, bool
     }
 }
 
-void summary_add_processes(struct summary *summary, const struct frame *frame)
-{
-    summary_add(summary, "%u process%s ran", frame->processes, frame->processes == 1 ? "" : "es");
-    summary_add(summary, "%u started", frame->started);
-    summary_add(summary, "%u ended", frame->ended);
-}
-
 void summary_add_warnings(struct summary *summary, const struct frame *frame)
 {
     const char *label = "Not counted (paused, or no counter free): ";
@@ -135,4 +128,19 @@ void summary_add_warnings(struct summary *summary, const struct frame *frame)
         label = "";
     }
     summary_break(summary);
+}
+
+void summary_add_all(struct summary *summary, const struct frame *frame, const char *agent,
+                     const struct choice *choice)
+{
+    summary_add_machine(summary, frame, agent);
+    add_figures(summary, frame);
+    summary_break(summary);
+    summary_add(summary, "%u %sprocess%s ran", frame->processes,
+                choice_is_everything(choice) ? "" : "chosen ", frame->processes == 1 ? "" : "es");
+    summary_add(summary, "%u started", frame->started);
+    summary_add(summary, "%u ended", frame->ended);
+    if (frame->column_count == COLUMN_FIRST_EVENT)
+        summary_add(summary, "no hardware counters");
+    summary_add_warnings(summary, frame);
 }

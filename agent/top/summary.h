@@ -23,8 +23,10 @@ void summary_add(struct summary *summary, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
 /* `agent` is the path of its socket, or NULL if we count. */
+void summary_add_all(struct summary *summary, const struct frame *frame, const char *agent,
+                     const struct choice *choice);
+
+/* Some parts of that. */
 void summary_add_machine(struct summary *summary, const struct frame *frame, const char *agent);
-void summary_add_figures(struct summary *summary, const struct frame *frame);
 void summary_add_uncore(struct summary *summary, const struct frame *frame, bool totals);
-void summary_add_processes(struct summary *summary, const struct frame *frame);
 void summary_add_warnings(struct summary *summary, const struct frame *frame);

@@ -2,9 +2,6 @@
 
 #include <sys/param.h>
 
-#include "base/clock.h"
-#include "top/terminal.h"
-
 void view_init(struct view *view, const struct top_settings *settings, struct source *source)
 {
     *view = (struct view){
@@ -28,13 +25,6 @@ void view_destroy(struct view *view)
 const struct row *view_selected_row(const struct view *view)
 {
     return view->row_count ? view->table.order.items[view->level->selected] : NULL;
-}
-
-static void hold(struct view *view, struct subject **slot, struct subject *subject)
-{
-    subject_hold(subject);
-    subject_release(&view->source->ledger->subjects, *slot);
-    *slot = subject;
 }
 
 void view_refresh(struct view *view)
@@ -62,13 +52,20 @@ void view_refresh(struct view *view)
     level->selected = MIN(level->selected, MAX(view->row_count, 1) - 1);
 }
 
-static void select_row(struct view *view, long row)
+static void hold(struct view *view, struct subject **slot, struct subject *subject)
+{
+    subject_hold(subject);
+    subject_release(&view->source->ledger->subjects, *slot);
+    *slot = subject;
+}
+
+void view_select(struct view *view, long row)
 {
     view->level->selected = (size_t)MAX(0, MIN(row, (long)view->row_count - 1));
     hold(view, &view->level->followed, view->row_count ? view_selected_row(view)->subject : NULL);
 }
 
-static void select_first(struct view *view)
+void view_select_first(struct view *view)
 {
     view->level->selected = 0;
     hold(view, &view->level->followed, NULL);
@@ -81,18 +78,18 @@ static void clear_level(struct view *view)
     *view->level = (struct level){0};
 }
 
-static void change_scope(struct view *view, unsigned steps)
+void view_change_scope(struct view *view, unsigned steps)
 {
     enum top_scope scope = (view->levels[0].scope + steps) % TOP_SCOPE_COUNT;
 
     for (; view->level > view->levels; view->level--)
         clear_level(view);
-    select_first(view);
+    view_select_first(view);
     view->level->scope = scope;
     view->skipped_figures = 0;
 }
 
-static void drill_down(struct view *view)
+void view_drill_down(struct view *view)
 {
     const struct row *row = view_selected_row(view);
     enum top_scope scope = view->level->scope;
@@ -106,160 +103,12 @@ static void drill_down(struct view *view)
     hold(view, &view->level->within, row->subject);
 }
 
-static void go_back(struct view *view)
+void view_go_back(struct view *view)
 {
     if (view->level->filter[0]) {
         view->level->filter[0] = '\0';
     } else if (view->level > view->levels) {
         clear_level(view);
         view->level--;
-    }
-}
-
-static void move_sort(struct view *view, size_t steps)
-{
-    size_t at = (size_t)(view->sorted_by - view->fields.items);
-
-    snprintf(view->sort, sizeof(view->sort), "%s",
-             view->fields.items[(at + steps) % view->fields.count].name);
-    select_first(view);
-}
-
-static void change_delay(struct source *source, bool longer)
-{
-    static const uint64_t steps_ms[] = {100, 250, 500, 1000, 2000, 3000, 5000, 10000, 30000, 60000};
-    uint64_t delay_ns = source->delay_ns;
-
-    for (size_t i = 0; i < ARRAY_SIZE(steps_ms) && delay_ns == source->delay_ns; i++) {
-        uint64_t step_ns = steps_ms[longer ? i : ARRAY_SIZE(steps_ms) - 1 - i] * NS_PER_MS;
-
-        if (longer ? step_ns > delay_ns : step_ns < delay_ns)
-            delay_ns = step_ns;
-    }
-    source->delay_ns = delay_ns;
-    source->due_ns = source->ledger->open.start_ns + delay_ns;
-}
-
-static void toggle_pause(struct source *source)
-{
-    source->discarding = !source->discarding;
-    if (!source->discarding)
-        source_restart(source);
-}
-
-/* Returns whether the key moves through lines, and by how many. */
-static bool is_movement(const struct view *view, int key, long *distance)
-{
-    long page = MAX(view->page_rows, 1);
-    const long movements[][2] = {
-        {PRESS_UP, -1},
-        {'k', -1},
-        {PRESS_DOWN, 1},
-        {'j', 1},
-        {PRESS_PAGE_UP, -page},
-        {PRESS_PAGE_DOWN, page},
-        {' ', page},
-        {PRESS_HOME, -INT32_MAX / 2},
-        {PRESS_END, INT32_MAX / 2},
-    };
-
-    for (size_t i = 0; i < ARRAY_SIZE(movements); i++) {
-        *distance = movements[i][1];
-        if (movements[i][0] == key)
-            return true;
-    }
-    return false;
-}
-
-static void edit_filter(struct view *view, int key)
-{
-    char *filter = view->level->filter;
-    size_t length = strlen(filter);
-
-    view->typing = key != '\n' && key != PRESS_ESCAPE;
-    if (key == PRESS_ESCAPE || key == 'U' - '@') {
-        length = 0;
-    } else if (key == PRESS_ERASE) {
-        while (length > 0 && (filter[--length] & 0xc0) == 0x80)
-            continue;
-    } else if (key >= ' ' && length + 1 < FILTER_SIZE) {
-        filter[length++] = (char)key;
-    } else {
-        return;
-    }
-    filter[length] = '\0';
-    select_first(view);
-}
-
-/* Returns whether the rows have to be gathered again. */
-static bool obey(struct view *view, int key)
-{
-    switch (key) {
-    case '\t':
-    case PRESS_BACK_TAB:
-        change_scope(view, key == '\t' ? 1 : TOP_SCOPE_COUNT - 1);
-        return true;
-    case '\n':
-        drill_down(view);
-        return true;
-    case PRESS_ESCAPE:
-    case PRESS_ERASE:
-        go_back(view);
-        return true;
-    case '<':
-    case '>':
-        move_sort(view, key == '>' ? 1 : view->fields.count - 1);
-        return true;
-    case 'R':
-    case 'r':
-        view->reverse = !view->reverse;
-        select_first(view);
-        return true;
-    case 'i':
-        view->idle = !view->idle;
-        return true;
-    case 'Z':
-    case 'z':
-        toggle_pause(view->source);
-        return true;
-    case '+':
-    case '=':
-    case '-':
-        change_delay(view->source, key != '-');
-        return false;
-    case PRESS_LEFT:
-        view->skipped_figures -= view->skipped_figures > 0;
-        return false;
-    case PRESS_RIGHT:
-        view->skipped_figures += view->more_figures;
-        return false;
-    default:
-        view->typing = key == '/';
-        view->helping = key == '?' || key == 'h';
-        view->quitting = key == 'q' || key == 'Q';
-        view->help_line = 0;
-        return false;
-    }
-}
-
-void view_press(struct view *view, int key)
-{
-    long distance;
-    bool moves = is_movement(view, key, &distance) && !(view->typing && key > 0);
-
-    if (key == PRESS_OTHER)
-        return;
-    if (view->helping) {
-        view->helping = moves;
-        view->help_line = (int)MAX(0, MIN(view->help_line + distance, INT16_MAX));
-    } else if (key == PRESS_HOME) {
-        select_first(view);
-    } else if (moves) {
-        select_row(view, (long)view->level->selected + distance);
-    } else if (view->typing) {
-        edit_filter(view, key);
-        view_refresh(view);
-    } else if (obey(view, key)) {
-        view_refresh(view);
     }
 }

@@ -47,3 +47,12 @@ void view_press(struct view *view, int key);
 
 /* NULL if there are no rows. */
 const struct row *view_selected_row(const struct view *view);
+
+/* The selection then follows that row wherever it is sorted to, or else stays at the top. */
+void view_select(struct view *view, long row);
+void view_select_first(struct view *view);
+
+/* These need a refresh. */
+void view_change_scope(struct view *view, unsigned steps);
+void view_drill_down(struct view *view);
+void view_go_back(struct view *view);

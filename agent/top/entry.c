@@ -1,0 +1,150 @@
+#include "top/entry.h"
+
+static struct entry *find_entry(struct ledger *ledger, const struct entry_key *key, bool *is_new)
+{
+    size_t tally = tally_size(&ledger->open);
+    unsigned hash = (unsigned)key->thread;
+    struct entry *entry;
+
+    /* Threads are numbered in sequence, which no hash function could improve on. */
+    if (!key->thread)
+        HASH_VALUE(key, sizeof(*key), hash);
+    HASH_FIND_BYHASHVALUE(hh, ledger->entries, key, sizeof(*key), hash, entry);
+    if (!(*is_new = !entry))
+        return entry;
+
+    entry = memory_new(1, sizeof(*entry) + 2 * tally);
+    entry->open = (struct tally *)(entry + 1);
+    entry->shown = (struct tally *)((char *)entry->open + tally);
+    memcpy(&entry->key, key, sizeof(*key));
+    entry->subjects[BY_CGROUP] = subject_hold(key->cgroup);
+    HASH_ADD_BYHASHVALUE(hh, ledger->entries, key, sizeof(*key), hash, entry);
+    return entry;
+}
+
+void entry_drop(struct ledger *ledger, struct entry *entry)
+{
+    struct process *process = entry->process;
+
+    if (process && process->latest == entry)
+        process->latest = NULL;
+    if (process && --process->entries == 0) {
+        HASH_DEL(ledger->processes, process);
+        free(process);
+    }
+    if (entry->subjects[BY_CPU])
+        ledger->cpus[entry->key.pid].states[entry->cpu_idle] = NULL;
+    for (enum top_scope scope = 0; scope < TOP_SCOPE_COUNT; scope++)
+        subject_release(&ledger->subjects, entry->subjects[scope]);
+    HASH_DEL(ledger->entries, entry);
+    free(entry);
+}
+
+static void label(struct ledger *ledger, struct entry *entry, enum top_scope scope,
+                  struct subject_id id, const char *name)
+{
+    if (scope == BY_COMM || ledger->scopes & 1U << scope)
+        entry->subjects[scope] = subject_hold(subjects_get(&ledger->subjects, scope, id, name));
+}
+
+static void describe_thread(struct ledger *ledger, struct entry *entry,
+                            const struct snapshot_row *row)
+{
+    struct subject_id id = {row->process_started_ns, row->pid, 0};
+    char comm[TASK_NAME_SIZE];
+
+    snapshot_row_comm(row, comm);
+    label(ledger, entry, BY_COMM, (struct subject_id){0}, comm);
+    label(ledger, entry, BY_PROCESS, id, row->process_name);
+    label(ledger, entry, BY_THREAD, (struct subject_id){row->thread_started_ns, row->pid, row->tid},
+          row->thread_name);
+    entry->thread_started_ns = row->thread_started_ns;
+    if (row->flags & ROW_UNKNOWN)
+        return;
+    HASH_FIND(hh, ledger->processes, &id, sizeof(id), entry->process);
+    if (!entry->process) {
+        entry->process = memory_new(1, sizeof(*entry->process));
+        entry->process->id = id;
+        HASH_ADD(hh, ledger->processes, id, sizeof(id), entry->process);
+    }
+    entry->process->entries++;
+}
+
+static struct subject *cgroup_of(struct ledger *ledger, const struct snapshot *snapshot,
+                                 const struct snapshot_row *row, struct cgroup_cache *cache)
+{
+    struct cached_cgroup *slot = &cache->slots[row->cgroup % ARRAY_SIZE(cache->slots)];
+
+    if (!slot->cgroup || slot->offset != row->cgroup) {
+        slot->offset = row->cgroup;
+        slot->cgroup = subjects_get(&ledger->subjects, BY_CGROUP, (struct subject_id){0},
+                                    snapshot_cgroup(snapshot, row));
+    }
+    return slot->cgroup;
+}
+
+struct entry *entry_of_thread(struct ledger *ledger, const struct snapshot *snapshot,
+                              const struct snapshot_row *row, struct cgroup_cache *cache)
+{
+    struct entry_key key;
+    bool is_new;
+
+    memset(&key, 0, sizeof(key));
+    key.thread = row->thread;
+    key.cgroup = cgroup_of(ledger, snapshot, row, cache);
+    key.pid = row->pid;
+    key.tid = row->tid;
+    stpcpy(key.thread_name, row->thread_name);
+    stpcpy(key.process_name, row->process_name);
+
+    struct entry *entry = find_entry(ledger, &key, &is_new);
+
+    if (is_new)
+        describe_thread(ledger, entry, row);
+
+    struct process *process = entry->process;
+
+    entry->uid = row->uid;
+    entry->thread_ended |= (row->flags & ROW_THREAD_EXITED) != 0;
+    if (process && row->flags & ROW_PROCESS_EXITED && !process->ended_in)
+        process->ended_in = ledger->snapshot_number;
+    if (process && row->opened_ns >= process->latest_opened_ns) {
+        process->latest_opened_ns = row->opened_ns;
+        process->latest = entry;
+    }
+    return entry;
+}
+
+struct entry *entry_of_cpu(struct ledger *ledger, uint32_t cpu, bool idle)
+{
+    struct entry **entry = &ledger->cpus[cpu].states[idle];
+    struct entry_key key;
+    bool is_new;
+
+    if (*entry)
+        return *entry;
+    memset(&key, 0, sizeof(key));
+    key.pid = cpu;
+    key.tid = idle;
+    *entry = find_entry(ledger, &key, &is_new);
+    (*entry)->cpu_idle = idle;
+    label(ledger, *entry, BY_CPU, (struct subject_id){.number = cpu}, idle ? "idle" : "busy");
+    return *entry;
+}
+
+struct entry *entry_of_ended(struct ledger *ledger, const struct entry *ended)
+{
+    struct entry_key key;
+    bool is_new;
+
+    memset(&key, 0, sizeof(key));
+    key.cgroup = ended->key.cgroup;
+    stpcpy(key.process_name, ended->subjects[BY_COMM]->name);
+
+    struct entry *merged = find_entry(ledger, &key, &is_new);
+
+    if (is_new)
+        merged->subjects[BY_COMM] = subject_hold(ended->subjects[BY_COMM]);
+    merged->thread_ended = true;
+    return merged;
+}

@@ -1,0 +1,36 @@
+/* Finding, making and dropping a ledger's entries. For ledger.c alone. */
+#pragma once
+
+#include "top/ledger.h"
+
+struct process {
+    struct subject_id id;
+    const struct entry *latest; /* has the name and cgroup that it was last seen with */
+    uint64_t latest_opened_ns;
+    uint64_t ended_in; /* the number of that snapshot, or 0 */
+    uint32_t entries;
+    UT_hash_handle hh;
+};
+
+struct ledger_cpu {
+    uint64_t columns;
+    struct entry *states[2]; /* busy, idle */
+};
+
+/* Most rows of a snapshot share a few cgroups, whose paths are long. */
+struct cgroup_cache {
+    struct cached_cgroup {
+        uint32_t offset;
+        struct subject *cgroup;
+    } slots[251];
+};
+
+/* Also notes what the row says of its thread and process. The cache starts zeroed, and serves one
+ * snapshot. */
+struct entry *entry_of_thread(struct ledger *ledger, const struct snapshot *snapshot,
+                              const struct snapshot_row *row, struct cgroup_cache *cache);
+struct entry *entry_of_cpu(struct ledger *ledger, uint32_t cpu, bool idle);
+/* The one for all ended processes with the name and cgroup of `ended`. */
+struct entry *entry_of_ended(struct ledger *ledger, const struct entry *ended);
+
+void entry_drop(struct ledger *ledger, struct entry *entry);
