@@ -112,8 +112,8 @@ static bool sounds_like(const char *a, const char *b)
 const struct field *fields_find(const struct fields *fields, const struct frame *frame,
                                 const char *text)
 {
-    static const char *const plurals[COLUMN_FIRST_EVENT] = {"time", "waits", "", "switches",
-                                                            "faults"};
+    static const char *const short_names[COLUMN_FIRST_EVENT] = {"time", "wait", "", "switches",
+                                                                "faults"};
 
     for (size_t i = 0; i < fields->count; i++)
         if (strcmp(fields->items[i].name, text) == 0)
@@ -123,10 +123,10 @@ const struct field *fields_find(const struct fields *fields, const struct frame 
         const char *alias = field->kind == FIELD_NAME ? "name" : field->name;
 
         if (field->kind == FIELD_COUNT)
-            alias = field->index < COLUMN_FIRST_EVENT ? plurals[field->index]
+            alias = field->index < COLUMN_FIRST_EVENT ? short_names[field->index]
                                                       : frame->columns[field->index].spec;
         if (sounds_like(text, field->name) || sounds_like(text, field->heading) ||
-            sounds_like(text, alias))
+            (*alias && sounds_like(text, alias)))
             return field;
     }
     return NULL;

@@ -35,8 +35,9 @@ static void catch_interrupt(void)
 {
     const struct sigaction action = {.sa_handler = note_interrupt,
                                      .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
+    struct sigaction inherited;
 
-    if (signal(SIGINT, SIG_IGN) != SIG_IGN)
+    if (sigaction(SIGINT, NULL, &inherited) == 0 && inherited.sa_handler != SIG_IGN)
         sigaction(SIGINT, &action, NULL);
 }
 

@@ -28,19 +28,21 @@ static int show(struct view *view, struct error *error)
     screen_draw(view);
     while (!view->quitting && !terminal_ending_signal()) {
         int event = step(view->source, error);
-        bool changed = event != SOURCE_NOTHING;
 
         if (event < 0)
             return event;
         /* The last frame gets its time on the screen too. */
         if (frames && view->source->ledger->frame_number > frames)
             break;
-        if (changed)
+        if (event != SOURCE_NOTHING) {
             view_refresh(view);
-        for (int key; !view->quitting && (key = terminal_read_key()) != PRESS_NONE; changed = true)
-            view_press(view, key);
-        if (changed)
             screen_draw(view);
+        }
+        /* What a key does may depend on what the one before it brought into view. */
+        for (int key; !view->quitting && (key = terminal_read_key()) != PRESS_NONE;) {
+            view_press(view, key);
+            screen_draw(view);
+        }
     }
     return 0;
 }

@@ -199,16 +199,27 @@ static void draw_keys(const struct view *view, int y)
     terminal_draw(y, &line, view->typing ? STYLE_CHOSEN : STYLE_HEADING);
 }
 
+/* Scrolls no further to the right than it takes to show the last column. */
+static void lay_out(struct view *view, struct layout *layout)
+{
+    struct layout_request request = {terminal_width(), view->row_count, 0, view->sorted_by};
+    size_t figures = view->fields.count - view->fields.first_figure;
+
+    for (;; request.skipped++) {
+        layout_make(layout, &view->table, &view->fields, &request);
+        view->more_figures = layout->left_out && request.skipped + 1 < figures;
+        if (!view->more_figures || request.skipped == view->skipped_figures)
+            break;
+    }
+    view->skipped_figures = request.skipped;
+}
+
 static void draw_table(struct view *view)
 {
     int height = terminal_height(), top = draw_summary(view), bottom = height;
     struct layout layout;
 
-    layout_make(&layout, &view->table, &view->fields,
-                &(struct layout_request){terminal_width(), view->row_count, view->skipped_figures,
-                                         view->sorted_by});
-    view->more_figures = layout.left_out &&
-                         view->skipped_figures + 1 < view->fields.count - view->fields.first_figure;
+    lay_out(view, &layout);
     if (height >= HEIGHT_FOR_PLACE)
         draw_place(view, top++);
     if (height >= HEIGHT_FOR_HEADINGS)

@@ -80,15 +80,13 @@ static void add_figures(struct summary *summary, const struct frame *frame)
     /* The kernel's figure for a running task is up to a tick old at either end of the frame. */
     summary_add(summary, "Machine: %s%% busy", figure_percent(fmin(share, 1)).text);
     if (!isnan(waiting))
-        summary_add(summary, "%.1f tasks waiting", waiting / seconds);
+        summary_add(summary, "%.1f waiting", waiting / seconds);
     fields_make(&fields, frame, BY_CPU, false);
     for (const struct field *field = fields.items; field < fields.items + fields.count; field++)
         if (field->kind == FIELD_RATIO)
             summary_add(summary, "%s %s", field->heading, field_figure(field, frame, busy).text);
     summary_add(summary, "%s switches/s",
                 figure_count(tally_value(frame, busy, COLUMN_SWITCHES) / seconds).text);
-    summary_add(summary, "%s faults/s",
-                figure_count(tally_value(frame, busy, COLUMN_FAULTS) / seconds).text);
     summary_add_uncore(summary, frame, false);
 }
 
@@ -142,5 +140,6 @@ void summary_add_all(struct summary *summary, const struct frame *frame, const c
     summary_add(summary, "%u ended", frame->ended);
     if (frame->column_count == COLUMN_FIRST_EVENT)
         summary_add(summary, "no hardware counters");
+
     summary_add_warnings(summary, frame);
 }

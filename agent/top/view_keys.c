@@ -120,7 +120,7 @@ static bool obey(struct view *view, int key)
         view->skipped_figures -= view->skipped_figures > 0;
         return false;
     case PRESS_RIGHT:
-        view->skipped_figures += view->more_figures;
+        view->skipped_figures++;
         return false;
     default:
         view->typing = key == '/';
