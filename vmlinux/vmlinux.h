@@ -137,6 +137,8 @@ struct task_struct {
     __u64 start_time;
     __u64 self_exec_id;
     struct mm_struct *mm;
+    unsigned long nvcsw;
+    unsigned long nivcsw;
     unsigned long min_flt;
     unsigned long maj_flt;
     const struct cred *real_cred;

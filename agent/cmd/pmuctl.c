@@ -8,6 +8,7 @@
 #include "break/break.h"
 #include "control/commands.h"
 #include "inspect/inspect.h"
+#include "profile/run.h"
 
 #define INSPECT(member) offsetof(struct inspect_settings, member)
 
@@ -97,6 +98,7 @@ static const struct subcommand {
     {"pause", control_run_pause, "Make the agent hand back its hardware counters"},
     {"resume", control_run_resume, "Make the agent take them again"},
     {"break", break_run, "Stop a thread at its Nth event, for a debugger"},
+    {"profile", profile_run_command_line, "Find the functions in which an event happens"},
 };
 
 /* Answers --help and --version, and otherwise says that a command is needed. */

@@ -1,0 +1,56 @@
+/* The options of `pmuctl profile`. */
+#include "profile/run.h"
+
+#define AT(member) offsetof(struct profile_settings, member)
+
+static const struct option_spec specs[] = {
+    {"events", 'e', "EVENT", option_append, AT(sampling.events), NULL,
+     "The event to sample [cycles, or cpu-clock without a PMU]"},
+    {"period", 'c', "COUNT", option_count, AT(sampling.period), NULL,
+     "Sample every COUNT events [1 for software events and tracepoints]"},
+    {"frequency", 'F', "HZ", option_count, AT(sampling.frequency), NULL,
+     "Samples per second and CPU [999 for hardware events and clocks]"},
+    {"duration", 'd', "TIME", option_period, AT(duration_ns), NULL,
+     "Stop after this long, and end the command with SIGTERM"},
+    {"pid", 'p', "PID", option_string, AT(scope.pid), NULL, "Only this process, with its threads"},
+    {"cgroup", 0, "PATH", option_string, AT(scope.cgroup), NULL,
+     "Only this cgroup, with those below it"},
+    {"cpus", 0, "LIST", option_string, AT(sampling.cpus), NULL, "Only these CPUs"},
+    {"with", 0, "EVENTS", option_append, AT(sampling.with), NULL,
+     "Read these events at each sample, for IPC or misses by function"},
+    {"branches", 0, NULL, option_flag, AT(sampling.branches), NULL,
+     "Add the hottest and most mispredicted branches"},
+    {"no-stacks", 0, NULL, option_flag, AT(sampling.no_stacks), NULL,
+     "Record the program counter alone"},
+    {"max-stacks", 0, "COUNT", option_count, AT(sampling.max_stacks), NULL,
+     "Stacks to add up in the kernel; more cost time, but are kept"},
+    {"format", 0, "FORMAT", option_string, AT(output.format), NULL,
+     "top, folded, svg or pprof [by FILE's extension, or top]"},
+    {"output", 'o', "FILE", option_string, AT(output.path), NULL, "Write the report here"},
+    {"limit", 0, "ROWS", option_count, AT(output.row_limit), "30", "Rows in a table; 0 for all"},
+    {"by-pid", 0, NULL, option_flag, AT(output.by_pid), NULL, "Keep processes of one name apart"},
+    {0},
+};
+
+int profile_run_command_line(int argc, char **argv)
+{
+    struct profile_settings settings = {.sampling = {.period = NOT_GIVEN, .frequency = NOT_GIVEN}};
+    const struct command_line command = {
+        .usage = "profile [OPTION]... [-- COMMAND...]\n"
+                 "Finds the functions in which an event happens: in the whole machine, a process,\n"
+                 "a cgroup, or a command and its descendants.",
+        .examples = "  sudo pmuctl profile -d 10s\n"
+                    "  sudo pmuctl profile -e cache-misses -p 812 -o misses.svg\n"
+                    "  sudo pmuctl profile -e cycles --with instructions -- ./server --once\n"
+                    "  sudo pmuctl profile --cgroup /system.slice/db.service -d 1m -o db.pb.gz\n",
+        .groups = (const struct option_group[]){{specs, &settings}, {0}},
+        .takes_operands = true,
+    };
+    int status;
+    int first = options_parse(&command, argc, argv, &status);
+
+    if (first < 0)
+        return status;
+    settings.scope.command = first < argc ? argv + first : NULL;
+    return profile_run(&settings);
+}

@@ -1,0 +1,87 @@
+/* How far a profile can be trusted. */
+#include <inttypes.h>
+#include <sys/param.h>
+
+#include "base/log.h"
+#include "counter/perf.h"
+#include "profile/sampler.h"
+
+struct coverage {
+    uint64_t enabled_ns, running_ns;
+    uint64_t missed; /* overflows that the counts imply, and no program saw */
+    uint32_t cut_short, silent;
+};
+
+static struct coverage measure(const struct sampler *sampler)
+{
+    const struct profile_plan *plan = sampler->plan;
+    struct coverage coverage = {0};
+
+    for (size_t i = 0; i < sampler->groups.count; i++) {
+        const struct sample_group *group = &sampler->groups.items[i];
+        uint64_t seen = sampler->cpus[group->cpu].overflows;
+        struct perf_reading reading = {0};
+
+        perf_read(group->fds[0], &reading);
+        coverage.enabled_ns += reading.enabled_ns;
+        coverage.running_ns += reading.running_ns;
+        coverage.cut_short += reading.enabled_ns < sampler->elapsed_ns / 100 * 95;
+        coverage.silent += plan->frequency && reading.count > INT32_MAX && !seen;
+        /* A clock runs on while a hypervisor has the CPU, and through excluded modes. The last
+         * overflow of any event may have been on its way. */
+        if (plan->period && plan->events[0]->kind != EVENT_CLOCK &&
+            reading.count / plan->period > seen + 1)
+            coverage.missed += reading.count / plan->period - seen;
+    }
+    return coverage;
+}
+
+static void log_coverage(const struct sampler *sampler)
+{
+    struct coverage coverage = measure(sampler);
+    const char *spec = sampler->plan->events[0]->spec;
+
+    if (coverage.running_ns < coverage.enabled_ns / 100 * 99)
+        log_message("%s had a counter for %.0f%% of the time, and counts are not scaled up; "
+                    "pmuctl pause frees the agent's counters",
+                    spec, 100.0 * (double)coverage.running_ns / (double)coverage.enabled_ns);
+    if (coverage.missed)
+        log_message("%" PRIu64 " overflows, in scope or not, gave no sample: they came too close "
+                    "together, or while a BPF program ran",
+                    coverage.missed);
+    if (coverage.silent)
+        log_message("%s counted but never interrupted on %u CPUs; try -e cpu-clock", spec,
+                    coverage.silent);
+    if (coverage.cut_short)
+        log_message("%u CPUs went offline, and were not sampled from then on", coverage.cut_short);
+}
+
+void sampler_log_outcome(const struct sampler *sampler)
+{
+    const struct stream *stream = &sampler->stream;
+    struct profile_cpu totals = sampler_totals(sampler);
+    uint64_t dropped = stream->profile->dropped_samples;
+    uint64_t lost = MIN(totals.lost_samples + dropped, totals.samples);
+
+    log_message("%" PRIu64 " samples in %.1f s, %u distinct stacks; %" PRIu64 " lost, %" PRIu64
+                " throttled",
+                (uint64_t)totals.samples - lost, (double)sampler->elapsed_ns / 1e9,
+                HASH_COUNT(stream->profile->stacks), lost, stream->throttles);
+    if (totals.lost_samples || totals.lost_edges)
+        log_message("new stacks came faster than they were read; sample less often, or raise "
+                    "--max-stacks");
+    if (totals.lost_edges)
+        log_message("%" PRIu64 " branch records were lost", (uint64_t)totals.lost_edges);
+    if (dropped)
+        log_message("there were too many distinct stacks; use --no-stacks or a shorter run");
+    if (stream->lost_records > totals.lost_samples + totals.lost_edges)
+        log_message("%" PRIu64
+                    " notices of mappings and processes were lost, so some functions may "
+                    "be unnamed or misnamed",
+                    stream->lost_records - (uint64_t)(totals.lost_samples + totals.lost_edges));
+    if (stream->throttles)
+        log_message("throttling stopped the sampling for %.3f CPU seconds; sample less often, or "
+                    "raise kernel.perf_event_max_sample_rate",
+                    (double)stream->throttled_ns / 1e9);
+    log_coverage(sampler);
+}

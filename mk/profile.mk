@@ -1,0 +1,30 @@
+# pmuctl profile: its generated code, its test programs and its benchmark.
+
+PPROF := $(BUILD)/skeleton/pprof.pb-c
+
+$(PPROF).c $(PPROF).h &: agent/profile/pprof.proto
+	@mkdir -p $(@D)
+	protoc-c --proto_path=$(<D) --c_out=$(@D) $<
+
+$(PPROF).o: $(PPROF).c $(FLAGS_STAMP)
+	$(COMPILE) -w -c $< -o $@
+
+$(ARCHIVE): $(PPROF).o
+$(BUILD)/obj/agent/profile/pprof.o $(BUILD)/tidy/agent/profile/pprof.ok: $(PPROF).h
+$(BUILD)/obj/agent/profile/flame.o: agent/profile/flame.js
+
+# The tests' subject is static like its neighbours, and again as distributions build programs.
+FRAME_POINTERS := -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer
+PROFILE_SUBJECTS := $(addprefix $(BUILD)/tests/,hotspots-pie libred.so libtan.so)
+
+$(BUILD)/obj/tests/system/programs/hotspots.o: private COMPILE += $(FRAME_POINTERS)
+$(BUILD)/tests/system-tests: | $(PROFILE_SUBJECTS)
+
+$(BUILD)/tests/hotspots-pie: tests/system/programs/hotspots.c tests/profile/hotspot.h $(FLAGS_STAMP)
+	@mkdir -p $(@D)
+	$(COMPILE) $(FRAME_POINTERS) -DHOTSPOTS_DYNAMIC -fPIE -pie -Wl,--build-id $< -o $@
+
+$(BUILD)/tests/libred.so $(BUILD)/tests/libtan.so: $(BUILD)/tests/lib%.so: tests/profile/plugin.c \
+		tests/profile/hotspot.h $(FLAGS_STAMP)
+	@mkdir -p $(@D)
+	$(COMPILE) $(FRAME_POINTERS) -DPLUGIN_WORK=$*_work -fPIC -shared -Wl,--build-id $< -o $@
