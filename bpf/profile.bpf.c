@@ -14,6 +14,7 @@ char LICENSE[] SEC("license") = "GPL";
 #define CURRENT_CPU 0xffffffffULL
 
 enum {
+    SKIP_ONE_FRAME = 1,
     USER_STACK = 1 << 8,
     ONLY_IF_NEW = 1,
 };
@@ -123,11 +124,14 @@ static __always_inline bool submit(void *context, struct stack_record *record)
     return true;
 }
 
+/* The stacks of a precise event start with a marker of their mode, which no address looks like. */
 static __always_inline __u64 walk(void *context, __u64 *frames, __u64 flags)
 {
-    long size = bpf_get_stack(context, frames,
-                              (want_stacks ? STACK_DEPTH_LIMIT : 1) * sizeof(__u64), flags);
+    __u32 room = (want_stacks ? STACK_DEPTH_LIMIT : 1) * sizeof(__u64);
+    long size = bpf_get_stack(context, frames, room, flags);
 
+    if (is_precise && size > 0 && frames[0] >= FIRST_ERROR)
+        size = bpf_get_stack(context, frames, room, flags | SKIP_ONE_FRAME);
     return size > 0 ? (__u64)size / sizeof(__u64) : 0;
 }
 

@@ -28,3 +28,7 @@ $(BUILD)/tests/libred.so $(BUILD)/tests/libtan.so: $(BUILD)/tests/lib%.so: tests
 		tests/profile/hotspot.h $(FLAGS_STAMP)
 	@mkdir -p $(@D)
 	$(COMPILE) $(FRAME_POINTERS) -DPLUGIN_WORK=$*_work -fPIC -shared -Wl,--build-id $< -o $@
+
+vpath %.bpf.c tests/profile
+$(BUILD)/obj/tests/system/profile_branches.o $(BUILD)/tidy/tests/system/profile_branches.ok: \
+	$(BUILD)/skeleton/branch_feed.skel.h

@@ -31,6 +31,7 @@ static void configure(struct profile_bpf *object, const struct profile_plan *pla
     object->rodata->mark_descendants = scope->kind == PROFILE_COMMAND;
     object->rodata->want_stacks = plan->stacks;
     object->rodata->want_branches = plan->branches;
+    object->rodata->is_precise = event->precise_ip;
     /* Idle time is no cost, but an event in an interrupt of an idle CPU is. */
     object->rodata->want_idle =
         scope->kind == PROFILE_MACHINE && event->kind != EVENT_CLOCK && !event->exclude_idle;
