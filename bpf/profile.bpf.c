@@ -147,20 +147,9 @@ static __always_inline void walk_stacks(void *context, struct stack_record *reco
         want_stacks || !depth ? walk(context, record->frames + depth, USER_STACK) : 0;
 }
 
-/* Returns whether the edge was lost. */
-__noinline int submit_edge(struct bpf_perf_event_data *context, __u64 index)
+static __always_inline bool submit_edge(void *context, struct stack_record *record,
+                                        const struct branch_record *branch)
 {
-    struct scratch *scratch = this_scratch();
-
-    if (!scratch || index >= BRANCH_LIMIT)
-        return false;
-
-    const struct branch_record *branch = &scratch->branches[index];
-    struct stack_record *record = &scratch->record;
-
-    /* Hardware pads with zeros, and blanks an end that lies in an excluded mode. */
-    if (!branch->from && !branch->to)
-        return false;
     record->counts =
         (struct sample_counts){.samples = 1, .mispredicted = branch->flags & BRANCH_MISPREDICTED};
     record->is_edge = true;
@@ -168,14 +157,20 @@ __noinline int submit_edge(struct bpf_perf_event_data *context, __u64 index)
     record->user_depth = EDGE_ENDS;
     record->frames[EDGE_FROM] = branch->from;
     record->frames[EDGE_TO] = branch->to;
-    return !submit(context, record);
+    return submit(context, record);
 }
 
-/* `size` bytes of records are in the scratch space. */
-static __always_inline void submit_edges(void *context, struct profile_cpu *cpu, long size)
+/* `size` bytes of records are in the scratch space. Hardware may pad them with zeros. */
+static __always_inline void submit_edges(void *context, struct profile_cpu *cpu,
+                                         struct scratch *scratch, long size)
 {
-    for (long i = 0; i < BRANCH_LIMIT && (i + 1) * (long)sizeof(struct branch_record) <= size; i++)
-        cpu->lost_edges += submit_edge(context, i);
+    for (long i = 0; i < BRANCH_LIMIT && (i + 1) * (long)sizeof(struct branch_record) <= size;
+         i++) {
+        const struct branch_record *branch = &scratch->branches[i];
+
+        if ((branch->from | branch->to) && !submit_edge(context, &scratch->record, branch))
+            cpu->lost_edges++;
+    }
 }
 
 /* Returns the scratch space if the overflow became a sample. */
@@ -215,7 +210,7 @@ int on_overflow(struct bpf_perf_event_data *context)
 
     if (scratch && want_branches)
         submit_edges(
-            context, cpu,
+            context, cpu, scratch,
             bpf_read_branch_records(context, scratch->branches, sizeof(scratch->branches), 0));
     return 0;
 }

@@ -32,3 +32,14 @@ $(BUILD)/tests/libred.so $(BUILD)/tests/libtan.so: $(BUILD)/tests/lib%.so: tests
 vpath %.bpf.c tests/profile
 $(BUILD)/obj/tests/system/profile_branches.o $(BUILD)/tidy/tests/system/profile_branches.ok: \
 	$(BUILD)/skeleton/branch_feed.skel.h
+
+.PHONY: bench-profile
+
+$(BUILD)/tests/profile-bench: $(patsubst %.c,$(BUILD)/obj/%.o,tests/bench/profile.c \
+		tests/bench/agent/figures.c $(wildcard tests/system/support/*.c)) $(ARCHIVE)
+	@mkdir -p $(@D)
+	$(LINK) $^ -lcmocka $(LIBRARIES) -o $@
+
+BENCHES += bench-profile
+bench-profile: $(BUILD)/tests/profile-bench $(BUILD)/bin/pmuctl $(BUILD)/tests/hotspots-pie
+	$(SUDO) $< $(SYSTEM_ARGUMENTS)

@@ -15,6 +15,6 @@ int feed(void *context)
         return 0;
     describe_process(scratch, &current);
     bpf_probe_read_kernel(scratch->branches, sizeof(fed), fed);
-    submit_edges(context, cpu, fed_size);
+    submit_edges(context, cpu, scratch, fed_size);
     return 0;
 }

@@ -70,25 +70,28 @@ static void check_edges(uint32_t max_stacks)
     struct perf_branch_entry entries[BRANCH_LIMIT];
 
     for (unsigned sample = 0; sample < 10; sample++) {
-        entries[0] = (struct perf_branch_entry){here + 8, there, .mispred = sample < 6, .cycles = sample & 15};
+        entries[0] = (struct perf_branch_entry){here + 8, there, .mispred = sample < 6,
+                                                .cycles = sample & 15};
         entries[1] = (struct perf_branch_entry){there, here + 8, .predicted = true};
         entries[2] = (struct perf_branch_entry){0};
         for (size_t i = 3; i < BRANCH_LIMIT; i++)
-            entries[i] = (struct perf_branch_entry){there + 16, there + 4, .mispred = i == 3 && sample < 2};
+            entries[i] =
+                (struct perf_branch_entry){there + 16, there + 4, .mispred = i == 3 && sample < 2};
         /* Later samples are short, and what is left over from earlier ones must not count. */
         feed(rig, entries, sample == 0 ? BRANCH_LIMIT : sample < 8 ? 5 : 4);
         feed(rig, entries, 0);
     }
-    assert_string_equal(rig_report(rig),
-                        "\nHottest branches, of 97 records\n"
-                        " SHARE     TAKEN    MISSED   MISS%  FROM -> TO\n"
-                        " 79.4%        77         2    2.6%  load_spin_us+0x10 -> load_spin_us+0x4\n"
-                        " 10.3%        10         6   60.0%  load_faults+0x8 -> load_spin_us+0x0\n"
-                        " 10.3%        10         0    0.0%  load_spin_us+0x0 -> load_faults+0x8\n"
-                        "\nMost mispredicted branches, of 8 records\n"
-                        " SHARE     TAKEN    MISSED   MISS%  FROM -> TO\n"
-                        " 75.0%        10         6   60.0%  load_faults+0x8 -> load_spin_us+0x0\n"
-                        " 25.0%        77         2    2.6%  load_spin_us+0x10 -> load_spin_us+0x4\n");
+    assert_string_equal(
+        rig_report(rig),
+        "\nHottest branches, of 97 records\n"
+        " SHARE     TAKEN    MISSED   MISS%  FROM -> TO\n"
+        " 79.4%        77         2    2.6%  load_spin_us+0x10 -> load_spin_us+0x4\n"
+        " 10.3%        10         6   60.0%  load_faults+0x8 -> load_spin_us+0x0\n"
+        " 10.3%        10         0    0.0%  load_spin_us+0x0 -> load_faults+0x8\n"
+        "\nMost mispredicted branches, of 8 records\n"
+        " SHARE     TAKEN    MISSED   MISS%  FROM -> TO\n"
+        " 75.0%        10         6   60.0%  load_faults+0x8 -> load_spin_us+0x0\n"
+        " 25.0%        77         2    2.6%  load_spin_us+0x10 -> load_spin_us+0x4\n");
 }
 
 SYSTEM_TEST(profile_adds_up_branch_records, NEEDS_NOTHING)

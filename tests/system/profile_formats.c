@@ -14,8 +14,10 @@ static struct frame frame_of(const char *graph, const char *name)
     check(line, "no frame for %s in:\n%s", name, graph);
     while (line[-1] != '\n')
         line--;
-    check_equal(sscanf(line, "<svg class=\"frame\" x=\"%lf%%\" y=\"%lf\" width=\"%lf%%\" %*[^(](%lf",
-                       &frame.x, &frame.y, &frame.width, &frame.samples), 4);
+    check_equal(sscanf(line,
+                       "<svg class=\"frame\" x=\"%lf%%\" y=\"%lf\" width=\"%lf%%\" %*[^(](%lf",
+                       &frame.x, &frame.y, &frame.width, &frame.samples),
+                4);
     return frame;
 }
 
@@ -36,7 +38,8 @@ SYSTEM_TEST(profile_draws_callees_on_their_caller, NEEDS_HOST)
     check_range(heavy.x, caller.x, caller.x + 0.1);
     check_close(light.x, heavy.x + heavy.width, 0.001);
     check_close(light.x + light.width, caller.x + caller.width, 0.001);
-    check(heavy.y == light.y && heavy.y < caller.y && caller.y < all.y, "the rows are out of order");
+    check(heavy.y == light.y && heavy.y < caller.y && caller.y < all.y,
+          "the rows are out of order");
     assert_string_equal(graph + strlen(graph) - strlen("</svg>\n"), "</svg>\n");
     check_equal(count_lines(graph, "href") + count_lines(graph, "src="), 0);
 }
@@ -66,21 +69,25 @@ SYSTEM_TEST(profile_writes_what_pprof_reads, NEEDS_HOST)
 {
     const char *path = scratch_path("profile.pb.gz");
 
-    command_run(0, "pmuctl", "profile", "-e", "faults", "-c", "1", "--with", "cpu-clock", "--no-stacks",
-                "-o", path, "hotspots-pie", "cart", "100");
+    command_run(0, "pmuctl", "profile", "-e", "faults", "-c", "1", "--with", "cpu-clock",
+                "--no-stacks", "-o", path, "hotspots-pie", "cart", "100");
 
     const char *decoded = command_output(
         command_run(0, "sh", "-c", format("echo; zcat %s | protoc-c --decode_raw", path)));
-    const char *const types[][2] = {{"samples", "count"}, {"faults", "count"}, {"cpu-clock", "nanoseconds"}};
+    const char *const types[][2] = {
+        {"samples", "count"}, {"faults", "count"}, {"cpu-clock", "nanoseconds"}};
     const char *message;
     int function = 0, location = 0, samples = 0;
 
     assert_string_equal(field_of(decoded, 6, 0), "\"\"");
     for (int i = 0; i < 3; i++) {
-        check_contains(field_of(decoded, 6, member_of(field_of(decoded, 1, i), "1: ")), types[i][0]);
-        check_contains(field_of(decoded, 6, member_of(field_of(decoded, 1, i), "2: ")), types[i][1]);
+        check_contains(field_of(decoded, 6, member_of(field_of(decoded, 1, i), "1: ")),
+                       types[i][0]);
+        check_contains(field_of(decoded, 6, member_of(field_of(decoded, 1, i), "2: ")),
+                       types[i][1]);
     }
-    check_contains(field_of(decoded, 6, member_of(field_of(decoded, 3, 0), " 5: ")), "/hotspots-pie");
+    check_contains(field_of(decoded, 6, member_of(field_of(decoded, 3, 0), " 5: ")),
+                   "/hotspots-pie");
     for (int i = 0; (message = field_of(decoded, 5, i)); i++)
         if (strstr(field_of(decoded, 6, member_of(message, "2: ")), "shop::Cart<int>::total"))
             function = member_of(message, "1: ");
@@ -90,8 +97,11 @@ SYSTEM_TEST(profile_writes_what_pprof_reads, NEEDS_HOST)
     check(function && location, "no function or location in:\n%s", decoded);
 
     /* Packed lists are legible only with a schema. */
-    write_text(scratch_path("samples.proto"), "syntax = \"proto3\"; message P { repeated S s = 2; }" "message S { repeated uint64 location_ids = 1; repeated int64 values = 2; }");
-    decoded = command_output(command_run(0, "sh", "-c",
+    write_text(scratch_path("samples.proto"),
+               "syntax = \"proto3\"; message P { repeated S s = 2; }"
+               "message S { repeated uint64 location_ids = 1; repeated int64 values = 2; }");
+    decoded = command_output(command_run(
+        0, "sh", "-c",
         format("zcat %s | protoc-c -I %s --decode=P samples.proto", path, scratch_path(""))));
     for (const char *at = decoded; (at = strstr(at, format("location_ids: %d\n", location))); at++)
         samples += member_of(at, "values: ");

@@ -26,7 +26,10 @@ SYSTEM_TEST(profile_refuses_the_impossible_before_starting, NEEDS_HOST)
     check_refusal(2, "page-faults", WORDS("-e", "page-fault"));
     check_refusal(2, "in nanoseconds", WORDS("-e", "cpu-clock", "-c", "100"));
     check_refusal(2, "perf_event_max_sample_rate", WORDS("-F", "1G"));
-    check_refusal(2, "at most 8", WORDS("--with", "cs,cs:u,cs:k,faults,faults:u,faults:k,migrations,minor-faults,major-faults"));
+    check_refusal(
+        2, "at most 8",
+        WORDS("--with",
+              "cs,cs:u,cs:k,faults,faults:u,faults:k,migrations,minor-faults,major-faults"));
     check_refusal(2, "one count", WORDS("--with", "cs", "--format", "folded"));
     check_refusal(2, "top, folded, svg, pprof", WORDS("--format", "png"));
     check_refusal(2, "choose one", WORDS("--cgroup", "/"));
@@ -47,7 +50,8 @@ SYSTEM_TEST(profile_refuses_events_without_a_pmu, NEEDS_NO_PMU)
 SYSTEM_TEST(profile_refuses_what_the_pmu_lacks, NEEDS_EXACT_PMU)
 {
     check_refusal(1, "keeps no last-branch records", WORDS("--branches"));
-    check_refusal(1, "r07 does not fit", WORDS("-e", "r08", "--with", "r01,r02,r03,r04,r05,r06,r07"));
+    check_refusal(1, "r07 does not fit",
+                  WORDS("-e", "r08", "--with", "r01,r02,r03,r04,r05,r06,r07"));
     check_refusal(2, "no frequency", WORDS("-e", "sched:sched_switch", "-F", "99"));
 }
 
@@ -57,13 +61,23 @@ SYSTEM_TEST(profile_names_a_bad_scope_and_keeps_an_earlier_report, NEEDS_HOST)
     struct command *ended = command_run(0, "true");
 
     write_text(path, "earlier");
-    check_contains(command_errors(command_run(2, "pmuctl", "profile", "-p", "12,13")), "not one process");
-    check_contains(command_errors(command_run(1, "pmuctl", "profile", "-p", format("%d", ended->pid))), "No such process");
-    check_contains(command_errors(command_run(1, "pmuctl", "profile", "--cgroup", cgroup_path("absent"))), "no cgroup");
-    check_contains(command_errors(command_run(127, "pmuctl", "profile", "-o", path, "no-such-program")), "cannot run");
+    check_contains(command_errors(command_run(2, "pmuctl", "profile", "-p", "12,13")),
+                   "not one process");
+    check_contains(
+        command_errors(command_run(1, "pmuctl", "profile", "-p", format("%d", ended->pid))),
+        "No such process");
+    check_contains(
+        command_errors(command_run(1, "pmuctl", "profile", "--cgroup", cgroup_path("absent"))),
+        "no cgroup");
+    check_contains(
+        command_errors(command_run(127, "pmuctl", "profile", "-o", path, "no-such-program")),
+        "cannot run");
     assert_string_equal(read_text(path), "earlier");
-    check_contains(command_errors(command_run(1, "pmuctl", "profile", "-o", "/dev/full", "true")), "No space");
-    check_contains(command_errors(command_expect(command_start(PROFILE("true"), drop_privilege), 1)), "run as root");
+    check_contains(command_errors(command_run(1, "pmuctl", "profile", "-o", "/dev/full", "true")),
+                   "No space");
+    check_contains(
+        command_errors(command_expect(command_start(PROFILE("true"), drop_privilege), 1)),
+        "run as root");
 }
 
 SYSTEM_TEST(profile_loses_nothing_to_a_full_table, NEEDS_NOTHING)
@@ -108,8 +122,8 @@ SYSTEM_TEST(profile_counts_throttling, NEEDS_GUEST)
 {
     override_setting("/proc/sys/kernel/perf_event_max_sample_rate", "1000");
 
-    struct command *profiler =
-        command_run(0, "pmuctl", "profile", "-e", "cpu-clock", "-c", "100k", "hotspots", "loops", "25");
+    struct command *profiler = command_run(0, "pmuctl", "profile", "-e", "cpu-clock", "-c", "100k",
+                                           "hotspots", "loops", "25");
     const char *messages = command_errors(profiler);
     double seconds = table_cell(command_output(profiler), "heavy_loop", "cpu-clock", 0) / 0.75;
 

@@ -54,8 +54,10 @@ SYSTEM_TEST(profile_of_a_cgroup_has_those_below_it, NEEDS_NOTHING)
 
 SYSTEM_TEST(profile_of_a_command_has_its_orphans_and_its_status, NEEDS_NOTHING)
 {
-    struct command *stranger = command_start(WORDS("hotspots", "sleep-ms", "100", "cart", "1000"), NULL);
-    const char *script = "echo said; (hotspots sleep-ms 50 faults 1 &) | cat; hotspots faults 2; exit 7";
+    struct command *stranger =
+        command_start(WORDS("hotspots", "sleep-ms", "100", "cart", "1000"), NULL);
+    const char *script =
+        "echo said; (hotspots sleep-ms 50 faults 1 &) | cat; hotspots faults 2; exit 7";
     struct command *profiler =
         command_expect(command_start(FOLDED("-e", "faults", "--", "sh", "-c", script), NULL), 7);
     const char *report = command_output(profiler);
@@ -89,23 +91,33 @@ SYSTEM_TEST(profile_keeps_to_the_chosen_cpus, NEEDS_TWO_CPUS)
 
     const char *here = format("%d", sched_getcpu());
 
-    check_range(folded_sum(profile_report(FOLDED("-e", "faults", "--cpus", here, "hotspots", "faults", "1")), HEAVY), 300, 302);
+    check_range(folded_sum(profile_report(
+                               FOLDED("-e", "faults", "--cpus", here, "hotspots", "faults", "1")),
+                           HEAVY),
+                300, 302);
     machine_pin(0);
-    check_equal(folded_sum(profile_report(FOLDED("-e", "faults", "--cpus", here, "hotspots", "faults", "1")), "*"), 0);
+    check_equal(
+        folded_sum(
+            profile_report(FOLDED("-e", "faults", "--cpus", here, "hotspots", "faults", "1")), "*"),
+        0);
 }
 
 SYSTEM_TEST(profile_in_a_pid_namespace_uses_its_pids, NEEDS_HOST)
 {
-    const char *report = profile_report(WORDS("unshare", "--pid", "--fork", "--mount-proc", "pmuctl", "profile",
-        "--format=folded", "--by-pid", "-e", "faults", "hotspots-pie", "faults", "1"));
+    const char *report = profile_report(WORDS("unshare", "--pid", "--fork", "--mount-proc",
+                                              "pmuctl", "profile", "--format=folded", "--by-pid",
+                                              "-e", "faults", "hotspots-pie", "faults", "1"));
 
     check_range(folded_sum(report, "hotspots-pie-2;" HEAVY), 300, 302);
 }
 
 SYSTEM_TEST(profile_ends_its_command_after_the_duration, NEEDS_NOTHING)
 {
-    struct command *profiler = command_expect(
-        command_start(FOLDED("-e", "faults", "-d", "1s", "hotspots", "faults", "1", "sleep-ms", "1000000"), NULL), 0);
+    struct command *profiler =
+        command_expect(command_start(FOLDED("-e", "faults", "-d", "1s", "hotspots", "faults", "1",
+                                            "sleep-ms", "1000000"),
+                                     NULL),
+                       0);
 
     check_range(folded_sum(command_output(profiler), HEAVY), 300, 302);
     check_range(number_before(command_errors(profiler), " s, "), 1, 30);
@@ -144,7 +156,8 @@ static void read_until(int fd, const char *part)
 SYSTEM_TEST(profile_shows_progress_and_reports_on_ctrl_c, NEEDS_HOST)
 {
     struct command *subject = command_start(WORDS("hotspots", "loops", "1000000"), NULL), *profiler;
-    int terminal = start_on_terminal(&profiler, PROFILE("-d", "1h", "-p", format("%d", subject->pid)));
+    int terminal =
+        start_on_terminal(&profiler, PROFILE("-d", "1h", "-p", format("%d", subject->pid)));
 
     read_until(terminal, " of 3600 s, ");
     check_call(write(terminal, "\003", 1));
@@ -156,8 +169,9 @@ SYSTEM_TEST(profile_shows_progress_and_reports_on_ctrl_c, NEEDS_HOST)
 SYSTEM_TEST(profile_of_a_command_reports_on_ctrl_c, NEEDS_HOST)
 {
     struct command *profiler;
-    int terminal = start_on_terminal(
-        &profiler, PROFILE("-e", "faults", "--", "sh", "-c", "hotspots faults 1; echo rea''dy; exec sleep 100"));
+    int terminal =
+        start_on_terminal(&profiler, PROFILE("-e", "faults", "--", "sh", "-c",
+                                             "hotspots faults 1; echo rea''dy; exec sleep 100"));
 
     read_until(terminal, "ready");
     check_call(write(terminal, "\003", 1));

@@ -13,7 +13,8 @@ static void check_three_to_one(const char *report, const char *work)
 SYSTEM_TEST(profile_splits_time_three_to_one, NEEDS_HOST)
 {
     check_three_to_one(
-        profile_report(FOLDED("-e", "cpu-clock", "-F", "4999", "hotspots", "loops", "4000")), "loop");
+        profile_report(FOLDED("-e", "cpu-clock", "-F", "4999", "hotspots", "loops", "4000")),
+        "loop");
 }
 
 SYSTEM_TEST(profile_counts_every_fault_by_default, NEEDS_NOTHING)
@@ -36,7 +37,6 @@ SYSTEM_TEST(profile_splits_sampled_faults_three_to_one, NEEDS_HOST)
     check_three_to_one(report, "faults");
 }
 
-
 SYSTEM_TEST(profile_splits_instructions_three_to_one, NEEDS_EXACT_PMU)
 {
     const char *report = profile_report(FOLDED("-e", "instructions:u", "hotspots", "loops", "200"));
@@ -57,8 +57,8 @@ SYSTEM_TEST(profile_samples_cycles_or_else_the_clock, NEEDS_NOTHING)
 {
     struct command *profiler = command_run(0, "pmuctl", "profile", "hotspots", "loops", "20");
 
-    check_contains(command_errors(profiler),
-                   machine_has_pmu() ? "sampling cycles at 999 Hz" : "sampling cpu-clock at 999 Hz");
+    check_contains(command_errors(profiler), machine_has_pmu() ? "sampling cycles at 999 Hz"
+                                                               : "sampling cpu-clock at 999 Hz");
     check_contains(command_errors(profiler), "0 lost, 0 throttled");
 }
 
@@ -66,7 +66,8 @@ SYSTEM_TEST(profile_joins_the_kernel_stack_to_the_user_stack, NEEDS_NOTHING)
 {
     const char *report = profile_report(FOLDED("-e", "cs", "hotspots", "sleep-ms", "20"));
 
-    check_range(folded_sum(report, "hotspots;*nanosleep;*;do_nanosleep_\\[k];*schedule_\\[k]*"), 1, 3);
+    check_range(folded_sum(report, "hotspots;*nanosleep;*;do_nanosleep_\\[k];*schedule_\\[k]*"), 1,
+                3);
     report = profile_report(PROFILE("-e", "cs", "--no-stacks", "hotspots", "sleep-ms", "20"));
     check_equal(count_lines(report, "[kernel]  kernel  "), count_lines(report, "") - 1);
     check_equal(count_lines(report, "nanosleep"), 0);
@@ -74,7 +75,8 @@ SYSTEM_TEST(profile_joins_the_kernel_stack_to_the_user_stack, NEEDS_NOTHING)
 
 SYSTEM_TEST(profile_without_stacks_has_the_counter_alone, NEEDS_NOTHING)
 {
-    const char *report = profile_report(FOLDED("-e", "faults", "--no-stacks", "hotspots", "faults", "1"));
+    const char *report =
+        profile_report(FOLDED("-e", "faults", "--no-stacks", "hotspots", "faults", "1"));
 
     check_range(folded_sum(report, "hotspots;heavy_faults"), 300, 302);
     check_equal(folded_sum(report, "*;*;*"), 0);
@@ -82,15 +84,16 @@ SYSTEM_TEST(profile_without_stacks_has_the_counter_alone, NEEDS_NOTHING)
 
 SYSTEM_TEST(profile_samples_every_nth_hit_of_a_tracepoint, NEEDS_GUEST)
 {
-    const char *report = profile_report(FOLDED("-e", "syscalls:sys_enter_clock_nanosleep", "-c", "4",
-                                               "hotspots", "naps", "40"));
+    const char *report = profile_report(
+        FOLDED("-e", "syscalls:sys_enter_clock_nanosleep", "-c", "4", "hotspots", "naps", "40"));
 
     check_equal(folded_sum(report, "hotspots;*;naps;*"), 10);
 }
 
 SYSTEM_TEST(profile_table_counts_recursion_once, NEEDS_NOTHING)
 {
-    const char *report = profile_report(PROFILE("-e", "faults", "--limit=0", "hotspots", "recurse", "100"));
+    const char *report =
+        profile_report(PROFILE("-e", "faults", "--limit=0", "hotspots", "recurse", "100"));
     double self = table_cell(report, "recurse", "SELF", 0);
 
     check_range(table_cell(report, "recurse", "SAMPLES", 0), 100, 104);
@@ -107,8 +110,9 @@ SYSTEM_TEST(profile_marks_a_stack_that_is_too_deep, NEEDS_HOST)
 
 SYSTEM_TEST(profile_with_tells_a_faulting_function_from_a_computing_one, NEEDS_HOST)
 {
-    const char *report = profile_report(PROFILE("-e", "cpu-clock", "-F", "4999", "--with", "page-faults",
-                                                "--limit=0", "hotspots", "loops", "500", "faults", "250"));
+    const char *report =
+        profile_report(PROFILE("-e", "cpu-clock", "-F", "4999", "--with", "page-faults",
+                               "--limit=0", "hotspots", "loops", "500", "faults", "250"));
 
     check_close(table_cell(report, "faults", "page-faults", 1), 100000, 10);
     check_range(table_cell(report, "loops", "page-faults", 1), 0, 100);
@@ -125,7 +129,8 @@ SYSTEM_TEST(profile_with_gives_ipc_by_function, NEEDS_EXACT_PMU)
         rounds += 200000 + turn * 7919 % 100000;
     check_equal(table_cell(report, "heavy_loop", "IPC", 0), 0.5);
     check_close(table_cell(report, "heavy_loop", "instructions", 0), 2 * 3 * rounds, 5);
-    report = profile_report(PROFILE("-e", "cycles", "--with", "instructions", "hotspots", "loops", "20"));
+    report = profile_report(
+        PROFILE("-e", "cycles", "--with", "instructions", "hotspots", "loops", "20"));
     check_equal(table_cell(report, "heavy_loop", "IPC", 0), 0.5);
 }
 

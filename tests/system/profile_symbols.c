@@ -33,7 +33,8 @@ SYSTEM_TEST(profile_tells_apart_libraries_that_share_addresses, NEEDS_HOST)
 
 SYSTEM_TEST(profile_names_many_processes_that_have_exited, NEEDS_HOST)
 {
-    const char *report = FAULTS_OF("sh", "-c", "for i in $(seq 100); do hotspots-pie cart 10 & hotspots cart 20; done; wait");
+    const char *report = FAULTS_OF(
+        "sh", "-c", "for i in $(seq 100); do hotspots-pie cart 10 & hotspots cart 20; done; wait");
 
     check_range(folded_sum(report, "hotspots-pie;*Cart*"), 1000, 1100);
     check_range(folded_sum(report, "hotspots;*Cart*"), 2000, 2100);
@@ -72,7 +73,8 @@ SYSTEM_TEST(profile_finds_programs_and_debug_files_in_another_mount_namespace, N
     const char *debug = scratch_path("debug/file"), *program = strip_copy(debug, "");
     const char *script = format(
         "id=$(readelf -n %1$s | sed -n 's|.*Build ID: \\(..\\)|\\1/|p'); mkdir %3$s %3$s.lib;"
-        "mkdir -p $(dirname %3$s.lib/debug/.build-id/$id); mv %2$s %3$s.lib/debug/.build-id/$id.debug;"
+        "mkdir -p $(dirname %3$s.lib/debug/.build-id/$id); mv %2$s "
+        "%3$s.lib/debug/.build-id/$id.debug;"
         "mount -t tmpfs none %3$s; cp %1$s %3$s/boxed;"
         "mount -t overlay -o lowerdir=%3$s.lib:/usr/lib none /usr/lib;"
         "exec %3$s/boxed faults 1 sleep-ms 1000",
@@ -83,10 +85,11 @@ SYSTEM_TEST(profile_finds_programs_and_debug_files_in_another_mount_namespace, N
 
 SYSTEM_TEST(profile_names_a_deleted_program_and_its_replacement, NEEDS_HOST)
 {
-    const char *script = format("cp %2$s %1$s; %1$s sleep-ms 500 cart 70 sleep-ms 500 & sleep 0.3;"
-                                "rm %1$s; cp %3$s %1$s; %1$s faults 1 sleep-ms 500; wait;"
-                                "cat %2$s >%1$s; %1$s recurse 20",
-                                scratch_path("program"), built_file("hotspots-pie"), built_file("hotspots"));
+    const char *script =
+        format("cp %2$s %1$s; %1$s sleep-ms 500 cart 70 sleep-ms 500 & sleep 0.3;"
+               "rm %1$s; cp %3$s %1$s; %1$s faults 1 sleep-ms 500; wait;"
+               "cat %2$s >%1$s; %1$s recurse 20",
+               scratch_path("program"), built_file("hotspots-pie"), built_file("hotspots"));
     const char *report = FAULTS_OF("sh", "-ec", script);
 
     check_named(report, "program;*Cart*", 70);
@@ -108,7 +111,10 @@ SYSTEM_TEST(profile_reads_a_jit_map_and_keeps_its_names_as_text, NEEDS_HOST)
     check_named(report, "*replaced", 0);
 
     report = profile_report(words_join(PROFILE("-e", "faults", "--format=svg"), subject));
-    check_contains(report, ">a;b \uFFFD[2J&lt;/text&gt;&lt;script&gt;x()&lt;/script&gt;&amp;\uFFFD\uFFFD]]&gt;</text>");
+    check_contains(
+        report,
+        ">a;b "
+        "\uFFFD[2J&lt;/text&gt;&lt;script&gt;x()&lt;/script&gt;&amp;\uFFFD\uFFFD]]&gt;</text>");
     check_equal(count_lines(report, "<script>"), 1);
     check(!strpbrk(report, "\033\xff"), "a raw byte in the graph");
 }
@@ -116,7 +122,8 @@ SYSTEM_TEST(profile_reads_a_jit_map_and_keeps_its_names_as_text, NEEDS_HOST)
 /* The map is written after the last sample, and the process is gone at once. */
 SYSTEM_TEST(profile_trusts_a_jit_map_only_from_its_owner, NEEDS_GUEST)
 {
-    const char *planted = "map=/tmp/perf-$$.map; touch $map; chown nobody $map; exec hotspots jit planted";
+    const char *planted =
+        "map=/tmp/perf-$$.map; touch $map; chown nobody $map; exec hotspots jit planted";
 
     check_named(FAULTS_OF("hotspots", "jit", "compiled"), "*;compiled", 500);
     check_named(FAULTS_OF("sh", "-c", planted), "*;\\[jit]", 500);
@@ -124,17 +131,21 @@ SYSTEM_TEST(profile_trusts_a_jit_map_only_from_its_owner, NEEDS_GUEST)
 
 SYSTEM_TEST(profile_names_the_vdso, NEEDS_GUEST)
 {
-    const char *report = profile_report(PROFILE("-e", "cpu-clock", "-F", "9973", "hotspots", "clock", "30000"));
+    const char *report =
+        profile_report(PROFILE("-e", "cpu-clock", "-F", "9973", "hotspots", "clock", "30000"));
 
     check_equal(count_lines(report, "[vdso]    user    __kernel_clock_gettime") +
-                count_lines(report, "[vdso]    user    [vdso]") > 0, true);
+                        count_lines(report, "[vdso]    user    [vdso]") >
+                    0,
+                true);
 }
 
 SYSTEM_TEST(profile_says_when_kernel_names_are_hidden, NEEDS_GUEST)
 {
     override_setting("/proc/sys/kernel/kptr_restrict", "2");
 
-    struct command *profiler = command_expect(command_start(FOLDED("-e", "cs", "hotspots", "naps", "1"), NULL), 0);
+    struct command *profiler =
+        command_expect(command_start(FOLDED("-e", "cs", "hotspots", "naps", "1"), NULL), 0);
 
     check_contains(command_errors(profiler), "kptr_restrict");
     check_range(folded_sum(command_output(profiler), "*;naps;*;\\[kernel]_\\[k]"), 1, 5);

@@ -95,7 +95,8 @@ const char *built_file(const char *name)
 
 struct command *hotspots_hold(const char *const *words)
 {
-    struct command *subject = command_start(words_join(WORDS("hotspots", "stop", "0"), words), NULL);
+    struct command *subject =
+        command_start(words_join(WORDS("hotspots", "stop", "0"), words), NULL);
     int status;
 
     check_call(waitpid(subject->pid, &status, WUNTRACED));
