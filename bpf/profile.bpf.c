@@ -251,3 +251,17 @@ int on_switch(const __u64 *arguments)
     window_leave(cpu);
     return 0;
 }
+
+__u64 asked_address;
+char kernel_name[KERNEL_NAME_SIZE];
+
+/* Run by request, once sampling is over. */
+SEC("raw_tp")
+int name_address(void *context)
+{
+    static const char format[] = "%pS";
+
+    if (bpf_snprintf(kernel_name, sizeof(kernel_name), format, &asked_address, sizeof(__u64)) < 0)
+        kernel_name[0] = '\0';
+    return 0;
+}

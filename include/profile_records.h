@@ -10,6 +10,7 @@ enum {
     WITH_LIMIT = 8,
     BRANCH_LIMIT = 64,
     EPOCH_SLOTS = 1024,
+    KERNEL_NAME_SIZE = 640, /* a symbol, its offset and size, and its module */
 };
 
 enum profile_scope {

@@ -1,7 +1,6 @@
 #include "profile/profile.h"
 
 #include "base/cleanup.h"
-#include "base/log.h"
 
 enum {
     STACK_LIMIT = 1 << 21,
@@ -183,13 +182,8 @@ static void append_pids(struct stack *stacks)
 
 void profile_name(struct profile *profile, bool by_pid)
 {
-    const struct module *kernel = profile->processes.modules.kernel;
-
     for (struct place *place = profile->places; place; place = place->hh.next)
         name_place(profile, place);
-    if (kernel && !kernel->symbols.count)
-        log_message("/proc/kallsyms hides its addresses, so kernel functions have no names; that "
-                    "takes CAP_SYSLOG and kernel.kptr_restrict below 2");
     if (by_pid) {
         append_pids(profile->stacks);
         append_pids(profile->edges);

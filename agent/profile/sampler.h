@@ -23,6 +23,9 @@ int sampler_start(struct sampler *sampler, struct error *error);
 /* Completes the profile. */
 int sampler_stop(struct sampler *sampler, struct error *error);
 
+/* Once stopped: gives the profile the symbols of its kernel addresses. */
+void sampler_name_kernel(const struct sampler *sampler);
+
 /* The counts of samples and losses so far, over all CPUs. */
 struct profile_cpu sampler_totals(const struct sampler *sampler);
 

@@ -1,7 +1,4 @@
 /* Overflow accounting, and the budget that chooses it. */
-#include <linux/perf_event.h>
-#include <sys/syscall.h>
-
 #include "support/test.h"
 
 struct player {
@@ -96,26 +93,13 @@ SYSTEM_TEST(overflow_shares_of_faults_follow_faults_not_time, NEEDS_HOST)
     }
 }
 
-/* The emulator notices an overflow only when a timer makes it look. */
-static void make_overflows_prompt(void)
-{
-    struct perf_event_attr attr = {
-        .type = PERF_TYPE_SOFTWARE,
-        .size = sizeof(attr),
-        .config = PERF_COUNT_SW_CPU_CLOCK,
-        .sample_period = 50000,
-    };
-
-    sandbox_keep_fd((int)syscall(SYS_perf_event_open, &attr, -1, 0, -1, PERF_FLAG_FD_CLOEXEC));
-}
-
 SYSTEM_TEST(overflow_shares_of_instructions_are_close, NEEDS_EXACT_PMU)
 {
     static const unsigned lengths[] = {262144, 1000000};
     struct agent *agent = agent_start("--accounting=overflow", "-e", "instructions");
     struct worker *workers[2];
 
-    make_overflows_prompt();
+    machine_make_overflows_prompt();
     for (size_t i = 0; i < ARRAY_SIZE(lengths); i++) {
         struct player light = {.work = lengths[i], .load = load_instructions};
         struct span span = watch_uneven_match(agent, workers, light, 10000);

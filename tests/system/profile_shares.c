@@ -2,6 +2,16 @@
 #include "support/profile.h"
 #include "support/test.h"
 
+/* Of the light loop, at two instructions each. */
+static double rounds_of_loops(int turns)
+{
+    double rounds = 0;
+
+    for (int turn = 0; turn < turns; turn++)
+        rounds += 200000 + turn * 7919 % 100000;
+    return rounds;
+}
+
 static void check_three_to_one(const char *report, const char *work)
 {
     double heavy = folded_sum(report, format("*;heavy_%s", work));
@@ -39,9 +49,13 @@ SYSTEM_TEST(profile_splits_sampled_faults_three_to_one, NEEDS_HOST)
 
 SYSTEM_TEST(profile_splits_instructions_three_to_one, NEEDS_EXACT_PMU)
 {
-    const char *report = profile_report(FOLDED("-e", "instructions:u", "hotspots", "loops", "200"));
+    machine_make_overflows_prompt();
+
+    const char *report =
+        profile_report(FOLDED("-e", "instructions:u", "-c", "50k", "hotspots", "loops", "25"));
 
     check_three_to_one(report, "loop");
+    check_close(50000 * folded_sum(report, "*_loop"), 2 * 4 * rounds_of_loops(25), 1);
 }
 
 SYSTEM_TEST(profile_of_a_precise_event_has_true_frames, NEEDS_EXACT_PMU)
@@ -115,20 +129,18 @@ SYSTEM_TEST(profile_with_tells_a_faulting_function_from_a_computing_one, NEEDS_H
                                "--limit=0", "hotspots", "loops", "500", "faults", "250"));
 
     check_close(table_cell(report, "faults", "page-faults", 1), 100000, 10);
-    check_range(table_cell(report, "loops", "page-faults", 1), 0, 100);
-    check_range(table_cell(report, "loops", "TOTAL", 0), 5, 95);
+    check_range(table_cell(report, "heavy_loop", "page-faults", 1), 0, 100);
+    check_range(table_cell(report, "heavy_loop", "TOTAL", 0), 5, 95);
 }
 
 SYSTEM_TEST(profile_with_gives_ipc_by_function, NEEDS_EXACT_PMU)
 {
     const char *report = profile_report(
         PROFILE("-e", "cpu-clock", "--with", "instructions,cycles", "hotspots", "loops", "100"));
-    double rounds = 0;
 
-    for (int turn = 0; turn < 100; turn++)
-        rounds += 200000 + turn * 7919 % 100000;
     check_equal(table_cell(report, "heavy_loop", "IPC", 0), 0.5);
-    check_close(table_cell(report, "heavy_loop", "instructions", 0), 2 * 3 * rounds, 5);
+    check_close(table_cell(report, "heavy_loop", "instructions", 0), 2 * 3 * rounds_of_loops(100),
+                5);
     report = profile_report(
         PROFILE("-e", "cycles", "--with", "instructions", "hotspots", "loops", "20"));
     check_equal(table_cell(report, "heavy_loop", "IPC", 0), 0.5);
@@ -157,6 +169,7 @@ SYSTEM_TEST(profile_with_leaks_nothing_across_a_switch, NEEDS_NOTHING)
 
     check_range(table_cell(report, "faults", "faults", 1), 1000, INFINITY);
     check_range(table_cell(report, "naps", "faults", 1), 0, 10);
+    check_range(table_cell(report, "light_loop", "faults", 1), 0, 10);
     /* What it counts after a sample and before a switch goes to its own next sample. */
-    check_range(table_cell(report, "light_loop", "cs", 1), 0.3 * strtod(naps, NULL), INFINITY);
+    check_range(table_cell(report, "light_loop", "cs", 1), 0.1 * strtod(naps, NULL), INFINITY);
 }

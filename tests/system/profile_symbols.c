@@ -107,7 +107,7 @@ SYSTEM_TEST(profile_reads_a_jit_map_and_keeps_its_names_as_text, NEEDS_HOST)
         WORDS("--", "unshare", "--pid", "--fork", "--mount-proc", "sh", "-ec", script, name);
     const char *report = profile_report(words_join(FOLDED("-e", "faults"), subject));
 
-    check_named(report, "*;jit;a:b \uFFFD\\[2J</text><script>x()</script>&\uFFFD*", 500);
+    check_named(report, "*;a:b \uFFFD\\[2J</text><script>x()</script>&\uFFFD*", 500);
     check_named(report, "*replaced", 0);
 
     report = profile_report(words_join(PROFILE("-e", "faults", "--format=svg"), subject));
@@ -131,22 +131,10 @@ SYSTEM_TEST(profile_trusts_a_jit_map_only_from_its_owner, NEEDS_GUEST)
 
 SYSTEM_TEST(profile_names_the_vdso, NEEDS_GUEST)
 {
-    const char *report =
-        profile_report(PROFILE("-e", "cpu-clock", "-F", "9973", "hotspots", "clock", "30000"));
+    const char *report = profile_report(
+        PROFILE("-e", "cpu-clock", "-F", "9973", "--limit=0", "hotspots", "clock", "30000"));
 
-    check_equal(count_lines(report, "[vdso]    user    __kernel_clock_gettime") +
-                        count_lines(report, "[vdso]    user    [vdso]") >
-                    0,
-                true);
-}
-
-SYSTEM_TEST(profile_says_when_kernel_names_are_hidden, NEEDS_GUEST)
-{
-    override_setting("/proc/sys/kernel/kptr_restrict", "2");
-
-    struct command *profiler =
-        command_expect(command_start(FOLDED("-e", "cs", "hotspots", "naps", "1"), NULL), 0);
-
-    check_contains(command_errors(profiler), "kptr_restrict");
-    check_range(folded_sum(command_output(profiler), "*;naps;*;\\[kernel]_\\[k]"), 1, 5);
+    check_range(table_cell(report, "__kernel_clock_gettime", "SELF", 0), 30, 100);
+    check_contains(report, "[vdso]");
+    check_equal(count_lines(report, "[unknown]"), 0);
 }

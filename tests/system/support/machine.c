@@ -101,3 +101,15 @@ const char *machine_lacks(unsigned needs)
             return offers[i].words;
     return NULL;
 }
+
+void machine_make_overflows_prompt(void)
+{
+    struct perf_event_attr attr = {
+        .type = PERF_TYPE_SOFTWARE,
+        .size = sizeof(attr),
+        .config = PERF_COUNT_SW_CPU_CLOCK,
+        .sample_period = 50000,
+    };
+
+    sandbox_keep_fd((int)syscall(SYS_perf_event_open, &attr, -1, 0, -1, PERF_FLAG_FD_CLOEXEC));
+}

@@ -1,0 +1,202 @@
+/* Symbol tables and address spaces against plain models, and damaged files. */
+#include <errno.h>
+#include <fcntl.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <sys/mman.h>
+
+#include "base/cleanup.h"
+#include "profile/locate.h"
+#include "profile/process.h"
+
+#include <cmocka.h>
+
+enum {
+    SPAN = 200,
+    ABSENT_PID = 1 << 30,
+};
+
+static uint64_t below(unsigned *seed, uint64_t limit)
+{
+    return (uint64_t)rand_r(seed) % limit;
+}
+
+static int file_of(const void *bytes, size_t size)
+{
+    int fd = memfd_create("test", MFD_CLOEXEC);
+
+    assert_int_equal(pwrite(fd, bytes, size, 0), size);
+    return fd;
+}
+
+static const char *name_at(const struct symbol_table *table, uint64_t address)
+{
+    const struct symbol *symbol = symbol_table_find(table, address);
+
+    return symbol ? symbol->name : "none";
+}
+
+static void the_latest_of_overlapping_symbols_wins(void **state)
+{
+    (void)state;
+    for (unsigned round = 0, seed = 1; round < 200; round++) {
+        CLEANUP(symbol_table_destroy) struct symbol_table table = {0};
+        uint32_t model[2 * SPAN] = {0};
+
+        for (uint32_t rank = 1; rank <= round % 20; rank++) {
+            uint64_t start = below(&seed, SPAN), end = start + below(&seed, SPAN / 2);
+
+            symbol_table_add(&table, (struct symbol){.start = start, .end = end, .rank = rank});
+            while (start < end)
+                model[start++] = rank;
+        }
+        symbol_table_sort(&table);
+        for (uint64_t address = 0; address < ARRAY_SIZE(model); address++) {
+            const struct symbol *symbol = symbol_table_find(&table, address);
+
+            assert_int_equal(symbol ? symbol->rank : 0, model[address]);
+        }
+    }
+}
+
+static void a_new_mapping_cuts_away_what_it_covers(void **state)
+{
+    (void)state;
+    for (unsigned round = 0, seed = 2; round < 100; round++) {
+        CLEANUP(processes_destroy) struct processes processes = {0};
+        struct {
+            uint64_t inode, offset;
+        } model[2 * SPAN] = {0};
+
+        processes_exec(&processes, ABSENT_PID);
+        for (uint64_t inode = 1; inode <= round % 15; inode++) {
+            struct mapped_file file = {below(&seed, SPAN), .offset = below(&seed, 1000),
+                                       .inode = inode, .path = "/absent"};
+
+            file.end = file.start + 1 + below(&seed, SPAN / 2);
+            processes_map(&processes, ABSENT_PID, &file);
+            for (uint64_t address = file.start; address < file.end; address++) {
+                model[address].inode = inode;
+                model[address].offset = file.offset + address - file.start;
+            }
+        }
+        /* The child keeps what its parent then gives up. */
+        processes_fork(&processes, ABSENT_PID, ABSENT_PID + 1);
+        processes_exec(&processes, ABSENT_PID);
+        for (uint64_t address = 0; address < ARRAY_SIZE(model); address++) {
+            struct code_address code = processes_resolve(&processes, ABSENT_PID + 1, address);
+
+            assert_int_equal(code.module ? code.module->inode : 0, model[address].inode);
+            assert_int_equal(code.offset, model[address].offset);
+            assert_null(processes_resolve(&processes, ABSENT_PID, address).module);
+        }
+    }
+}
+
+static void a_jit_map_may_be_untidy(void **state)
+{
+    static const char text[] = "100 10 two words \r\n\nnonsense\n0x200 0x8 prefixed\n300 10\n"
+                               "ffffffffffffffff 10 wraps\n400 10 half a li";
+    CLEANUP(symbol_table_destroy) struct symbol_table table = {0};
+    CLEANUP(closep) int fd = file_of(text, strlen(text));
+
+    (void)state;
+    symbol_table_read_jit_map(&table, fd);
+    assert_string_equal(name_at(&table, 0x10f), "two words");
+    assert_string_equal(name_at(&table, 0x207), "prefixed");
+    for (const uint64_t *at = (const uint64_t[]){1, 0x110, 0x300, 0x400, UINT64_MAX, 0}; *at; at++)
+        assert_string_equal(name_at(&table, *at), "none");
+}
+
+static void kernel_symbols_end_at_the_next(void **state)
+{
+    static const char text[] =
+        "0 T hidden\n1000 T first\n1040 t second\n1080 T _etext\n2000 D data\n"
+        "9000 t in_module\t[xfs]\n";
+    CLEANUP(symbol_table_destroy) struct symbol_table table = {0};
+    CLEANUP(closep) int fd = file_of(text, strlen(text));
+
+    (void)state;
+    symbol_table_read_kallsyms(&table, fd);
+    assert_string_equal(name_at(&table, 0x103f), "first");
+    assert_string_equal(name_at(&table, 0x1040), "second");
+    assert_string_equal(symbol_table_find(&table, 0x9001)->file, "[xfs]");
+    for (const uint64_t *at = (const uint64_t[]){1, 0x1080, 0x2000, 0x900000, 0}; *at; at++)
+        assert_string_equal(name_at(&table, *at), "none");
+}
+
+static void names_are_demangled_and_cleaned(void **state)
+{
+    static const char *const names[][2] = {
+        {"_ZNSt6vectorIiSaIiEE9push_backERKi",
+         "std::vector<int, std::allocator<int> >::push_back(int const&)"},
+        {"_ZN4core3fmt5write17h0123456789abcdefE", "core::fmt::write"},
+        {"memcpy@@GLIBC_2.14", "memcpy"},
+        {"_Znot_mangled", "_Znot_mangled"},
+        {"two\nlines\033", "two lines\uFFFD"},
+    };
+
+    (void)state;
+    for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+        CLEANUP(freep) char *name = name_of_symbol(&(struct symbol){.name = names[i][0]});
+
+        assert_string_equal(name, names[i][1]);
+    }
+}
+
+static void an_address_of_ours_is_located(void **state)
+{
+    struct location location;
+
+    (void)state;
+    locate_address(&location, getpid(), (uintptr_t)an_address_of_ours_is_located + 5);
+    assert_string_equal(location.function, __func__);
+    assert_string_equal(basename(location.file), program_invocation_short_name);
+    assert_int_equal(location.offset, 5);
+    locate_address(&location, getpid(), (uintptr_t)&location);
+    assert_string_equal(location.file, "");
+}
+
+/* The headers at both ends are what gets damaged. */
+static void a_damaged_file_yields_sound_symbols_or_none(void **state)
+{
+    CLEANUP(closep) int self = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
+    size_t size = (size_t)lseek(self, 0, SEEK_END), with_symbols = 0;
+    const char *image = mmap(NULL, size, PROT_READ, MAP_PRIVATE, self, 0);
+
+    (void)state;
+    for (unsigned round = 0, seed = 3; round < 300; round++) {
+        CLEANUP(closep) int fd = file_of(image, round % 10 ? size : below(&seed, size));
+        CLEANUP(elf_file_close) struct elf_file file;
+        CLEANUP(symbol_table_destroy) struct symbol_table table = {0};
+
+        for (int i = 0; i < 30; i++) {
+            uint64_t at = i % 5 ? size - 1 - below(&seed, 2500) : below(&seed, 1000);
+
+            assert_int_equal(pwrite(fd, &(uint8_t){(uint8_t)below(&seed, 256)}, 1, (off_t)at), 1);
+        }
+        elf_file_open(&file, fd);
+        elf_file_find_debug(&file, -1, "/absent");
+        elf_file_read_symbols(&file, &table);
+        with_symbols += table.count > 0;
+        for (size_t i = 0; i < table.count; i++)
+            assert_in_range(strlen(table.items[i].name), 1, size);
+    }
+    munmap((void *)image, size);
+    assert_in_range(with_symbols, 100, 299);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_latest_of_overlapping_symbols_wins),
+        cmocka_unit_test(a_new_mapping_cuts_away_what_it_covers),
+        cmocka_unit_test(a_jit_map_may_be_untidy),
+        cmocka_unit_test(kernel_symbols_end_at_the_next),
+        cmocka_unit_test(names_are_demangled_and_cleaned),
+        cmocka_unit_test(an_address_of_ours_is_located),
+        cmocka_unit_test(a_damaged_file_yields_sound_symbols_or_none),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
