@@ -14,7 +14,7 @@ int scheduled, counter_index;
 __u64 config, config_base;
 
 SEC("raw_tp")
-int locate_event(void *context)
+int locate_event(void)
 {
     struct task_struct *task = (struct task_struct *)bpf_get_current_task();
     struct file **files = BPF_CORE_READ(task, files, fdt, fd);

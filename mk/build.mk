@@ -36,9 +36,10 @@ $(BUILD)/obj/%.bpf.o: %.bpf.c $(FLAGS_STAMP)
 	$(CLANG) $(BPF_FLAGS) -MMD -MP -MT $@ -MF $(@:.o=.d) -c $< -o $@.debug
 	$(BPFTOOL) gen object $@ $@.debug
 
+# Generated code is not ours to lint.
 $(BUILD)/skeleton/%.skel.h: $(BUILD)/obj/%.bpf.o
 	@mkdir -p $(@D)
-	$(BPFTOOL) gen skeleton $< name $*_bpf >$@
+	{ echo '/* NOLINTBEGIN */' && $(BPFTOOL) gen skeleton $< name $*_bpf && echo '/* NOLINTEND */'; } >$@
 
 $(BUILD)/obj/%.o: %.c $(FLAGS_STAMP) | $(SKELETONS)
 	@mkdir -p $(@D)

@@ -177,9 +177,13 @@ uint32_t cgroups_locate(struct cgroups *cgroups, uint64_t id, struct snapshot *s
 
 void cgroups_end_drain(struct cgroups *cgroups, uint64_t now_ns)
 {
+    struct cgroup_path *path, *next;
+
     cgroups->drain++;
-    for (struct cgroup_path *path; (path = cgroups->table) && path->used_ns + KEEP_NS < now_ns &&
-                                   path->used_drain + KEEP_DRAINS < cgroups->drain;) {
+    HASH_ITER (hh, cgroups->table, path, next) {
+        if (path->used_ns + KEEP_NS >= now_ns || path->used_drain + KEEP_DRAINS >= cgroups->drain)
+            break;
+        /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it takes the head to have a predecessor */
         HASH_DEL(cgroups->table, path);
         free(path);
     }

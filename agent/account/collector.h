@@ -8,7 +8,7 @@
 struct collector;
 
 /* Borrows the request. */
-int collector_open(struct collector **collector, const struct count_request *request,
+int collector_open(struct collector **opened, const struct count_request *request,
                    struct error *error);
 void collector_close(struct collector *collector);
 DEFINE_CLEANUP(struct collector *, collector_close)

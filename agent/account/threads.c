@@ -22,6 +22,7 @@ static struct thread *find_or_add(struct threads *threads, const struct task_rec
     struct thread_identity identity = {record->key.task, record->key.started_ns};
     struct thread *thread;
 
+    /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): it hashes by the byte */
     HASH_FIND(hh, threads->table, &identity, sizeof(identity), thread);
     if (thread)
         return thread;

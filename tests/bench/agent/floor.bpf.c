@@ -15,7 +15,7 @@ struct {
 } counters SEC(".maps");
 
 SEC("tp_btf/sched_switch")
-int on_switch(void *context)
+int on_switch(void)
 {
 #pragma unroll
     for (__u32 event = 0; event < 32; event++)
