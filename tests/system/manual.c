@@ -80,6 +80,7 @@ SYSTEM_TEST(values_are_completed, NEEDS_HOST)
     assert_string_equal(complete("pmu-agent --accounting=ex"), " exact \n");
     assert_string_equal(complete("pmu-agent -e cycles,minor-f"), " cycles,minor-faults \n");
     assert_string_equal(complete("pmuctl explain @bra"), " @branch \n");
+    assert_string_equal(complete("pmuctl profile --format f"), " folded \n");
     assert_string_equal(complete("pmu-agent --user roo"), " root \n");
     assert_string_equal(complete("pmu-agent --interval "), "  \n");
     check_contains(complete(format("pmu-agent --config %s", scratch_path("so"))), "/some.conf");
