@@ -26,8 +26,9 @@ _pmu_value() {
     *' PID'*) _pids ;;
     *' DIR') _filedir -d ;;
     *' FILE' | *' PATH') _filedir ;;
-    # A wrong choice is answered with the right ones. --help keeps anything from running.
-    *) _pmu_offer "$("${@:3}" --help "$1=?" 2>&1 | sed -n 's/.* is not one of: //p' | tr -d ,)" ;;
+    # The help of an option with choices starts "one, two or three".
+    *) _pmu_offer "$("${@:3}" --help | sed -nE "s/.* $1 $2 +(([a-z]+,? )+)or ([a-z]+).*/\1\3/p" |
+        tr -d ,)" ;;
     esac
 }
 

@@ -47,14 +47,10 @@ static void check_timed_pause(const struct control_request *request, const char 
     assert(again.duration_ns == request->duration_ns);
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+static void check_line(const char *line)
 {
-    CLEANUP(freep) char *line = strndup((const char *)data, size);
     struct control_request request;
     struct error error = {""};
-
-    *strchrnul(line, '\n') = '\0';
-
     int result = control_parse_request(&request, line, &error);
 
     for (size_t i = 0; i < ARRAY_SIZE(forms); i++) {
@@ -62,11 +58,21 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
             continue;
         assert(result == 0 && request.verb == forms[i].request.verb);
         assert(request.needs_root == forms[i].request.needs_root && request.duration_ns == 0);
-        return 0;
+        return;
     }
     if (result == 0)
         check_timed_pause(&request, line);
     else
         assert(result < 0 && error.text[0]);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    char *line = memory_new(size + 1, 1);
+
+    memcpy(line, data, size);
+    *strchrnul(line, '\n') = '\0';
+    check_line(line);
+    free(line);
     return 0;
 }
