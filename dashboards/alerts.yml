@@ -44,7 +44,7 @@ groups:
           description: The rest is estimated. Count fewer events, or stop the PMU's other users.
 
       # The wait is longer than the window, so one burst does not fire it. Some kernels always
-      # skip a few switches, whose built-in counts the agent recovers.
+      # skip a few switches, and nothing can be done about those.
       - alert: PmuCountsLost
         expr: |
           sum_over_time(instance:pmu_lost:increase1m[10m]) > 0

@@ -86,15 +86,18 @@ static void fork_in_steps(void *unused)
     }
 }
 
-static void exec_under_new_name(void *name)
+/* The sleep keeps the faults out of the last stint, which no later switch could make up for. */
+static void do_job(void *unused)
 {
-    worker_exec(WORDS(workload_named(name), "faults", format("%d", FAULTS)));
+    (void)unused;
+    load_faults(FAULTS);
+    sleep_ms(1);
 }
 
 static void run_nightly_job(struct load *load)
 {
     const char *cgroup = cgroup_make(load->nightly_unit);
-    struct worker *job = worker_start("nightly", take_faults, AMOUNT(FAULTS));
+    struct worker *job = worker_start("nightly", do_job, NULL);
 
     cgroup_move(cgroup, job->pid);
     worker_step(job);
@@ -108,8 +111,7 @@ static void run_load(const struct fleet *fleet, struct load *load)
     for (int frame = 1; frame < REPLAY_FRAMES; frame++) {
         *fleet->whole->frame = *fleet->poor->frame = frame;
         worker_step(load->forker);
-        worker_step(
-            worker_start("launcher", exec_under_new_name, (void *)unique(format("new%d", frame))));
+        worker_step(worker_start(format("new%d", frame), do_job, NULL));
         sleep_ms(FRAME_MS);
     }
     server_wait_for(fleet->prometheus,

@@ -170,6 +170,7 @@ static void fault_as_first_process(void *argument)
     enter_cgroup_namespace();
     worker_rename(tenant->name);
     load_faults(FAULTS);
+    sleep_ms(1); /* so that a later switch can make up for one that the kernel skipped */
 }
 
 /* Runs process 1 of another container. Its name and cgroup are right wherever the agent is. */
