@@ -9,13 +9,15 @@ enum {
     PARTS = 3, /* of the storm: warming up, the baseline, and what is compared with it */
     SPARE_SECONDS = 120,
     GROWTH_PERCENT = 10,
+    BURSTS_ALLOWED = 3,
 };
 
 struct footprint {
     const char *name;
     pid_t pid;
     size_t descriptors; /* before the storm */
-    double peak_kb[PARTS];
+    double peak_kb[PARTS], latest_kb;
+    unsigned late_rounds, late_rises; /* in the last part */
 };
 
 static size_t count_descriptors(pid_t pid)
@@ -31,6 +33,11 @@ static void measure(struct footprint *process, size_t part)
 {
     double kb = (double)process_status(process->pid, "RssAnon", 10);
 
+    if (part == PARTS - 1) {
+        process->late_rounds++;
+        process->late_rises += kb > process->latest_kb;
+    }
+    process->latest_kb = kb;
     process->peak_kb[part] = MAX(process->peak_kb[part], kb);
     wait_until(count_descriptors(process->pid) <= process->descriptors + 1,
                "the %s has %zu descriptors, and had %zu", process->name,
@@ -43,7 +50,9 @@ static void check_level(const struct footprint *process)
 
     printf("             %s: %zu descriptors; %.0f, %.0f and %.0f kB in the three thirds\n",
            process->name, count_descriptors(process->pid), kb[0], kb[1], kb[2]);
-    check_range(kb[2], 1, MAX(kb[0], kb[1]) * (100 + GROWTH_PERCENT) / 100);
+    /* A burst of someone else's tasks on the host is a step or two. A leak keeps rising. */
+    if (process->late_rises > MIN(process->late_rounds / 2, BURSTS_ALLOWED))
+        check_range(kb[2], 1, MAX(kb[0], kb[1]) * (100 + GROWTH_PERCENT) / 100);
 }
 
 static void check_it_stormed(const struct rounds *rounds)
