@@ -237,12 +237,12 @@ int on_switch(const __u64 *arguments)
     struct window rise = {0};
     struct current current;
 
-    if (!sampling || !cpu || !cpu->sampled || !window_enter(cpu))
+    if (!sampling || !cpu || !window_enter(cpu))
         return 0;
 
     ending.switches--; /* this one is counted already */
 
-    bool owned = window_turn(cpu, ending, next, &rise);
+    bool owned = cpu->sampled && window_turn(cpu, ending, next, &rise);
 
     if (prev->__state & TASK_DEAD)
         bpf_map_delete_elem(&carried, &ending.task);

@@ -21,9 +21,10 @@ static __always_inline void window_leave(struct profile_cpu *cpu)
     cpu->busy = false;
 }
 
+/* An id alone may come to be another task's. */
 static __always_inline struct stint stint_of(struct task_struct *task)
 {
-    return (struct stint){(__u64)task, task->nvcsw + task->nivcsw};
+    return (struct stint){task->start_time ^ (__u64)task->pid << 40, task->nvcsw + task->nivcsw};
 }
 
 /* Ends the CPU's window and opens one for `next`. True if all of `rise` was within `stint`. */

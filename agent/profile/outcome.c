@@ -63,8 +63,8 @@ void sampler_log_outcome(const struct sampler *sampler)
     uint64_t dropped = stream->profile->dropped_samples;
     uint64_t lost = MIN(totals.lost_samples + dropped, totals.samples);
 
-    log_message("%" PRIu64 " samples in %.1f s, %u distinct stacks; %" PRIu64 " lost, %" PRIu64
-                " throttled",
+    log_message("%" PRIu64 " samples in %.1f s, %u distinct stacks; %" PRIu64
+                " lost, throttled %" PRIu64 " times",
                 (uint64_t)totals.samples - lost, (double)sampler->elapsed_ns / 1e9,
                 HASH_COUNT(stream->profile->stacks), lost, stream->throttles);
     if (totals.lost_samples || totals.lost_edges)

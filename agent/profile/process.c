@@ -1,6 +1,7 @@
 #include "profile/process.h"
 
 #include <errno.h>
+#include <glob.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <sys/sysmacros.h>
@@ -89,20 +90,14 @@ bool processes_map(struct processes *processes, pid_t pid, const struct mapped_f
     return replaced && process->wanted;
 }
 
-void processes_read(struct processes *processes, pid_t pid)
+/* False if there is no line at all. */
+static bool read_maps(struct processes *processes, pid_t pid, const char *path)
 {
     struct mapped_file file = {.wall_ns = clock_read_ns(CLOCK_REALTIME)};
+    CLEANUP(fclosep) FILE *maps = fopen(path, "re");
     CLEANUP(freep) char *line = NULL;
     size_t capacity = 0;
-    char path[32];
 
-    snprintf(path, sizeof(path), "/proc/%d/maps", pid);
-    get(processes, pid)->complete = true;
-
-    CLEANUP(fclosep) FILE *maps = fopen(path, "re");
-
-    if (!maps)
-        processes_exit(processes, pid);
     while (maps && getline(&line, &capacity, maps) > 0) {
         unsigned major, minor;
         int name_at = 0;
@@ -115,6 +110,26 @@ void processes_read(struct processes *processes, pid_t pid)
         file.path = line + name_at;
         processes_map(processes, pid, &file);
     }
+    return file.end;
+}
+
+void processes_read(struct processes *processes, pid_t pid)
+{
+    CLEANUP(globfree) glob_t threads = {0};
+    char path[40];
+
+    get(processes, pid)->complete = true;
+    snprintf(path, sizeof(path), "/proc/%d/maps", pid);
+    if (read_maps(processes, pid, path))
+        return;
+
+    /* The first thread may have exited before the others. */
+    snprintf(path, sizeof(path), "/proc/%d/task/*/maps", pid);
+    if (glob(path, GLOB_NOSORT, NULL, &threads) != 0)
+        processes_exit(processes, pid);
+    for (size_t i = 0; i < threads.gl_pathc; i++)
+        if (read_maps(processes, pid, threads.gl_pathv[i]))
+            return;
 }
 
 void processes_exec(struct processes *processes, pid_t pid)

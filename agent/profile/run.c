@@ -24,7 +24,8 @@ struct run {
     struct sample_scope scope;
     struct profile profile;
     struct sampler sampler;
-    int signal_fd;
+    int signal_fd; /* never read, so that a signal is still there to pass on to a command */
+    sigset_t usual_mask;
     char *title;
     bool timed_out;
 };
@@ -40,8 +41,7 @@ static void run_destroy(struct run *run)
     free(run->title);
 }
 
-/* With a command, signals go to it instead, and its end ends the profile. */
-static int catch_signals(void)
+static void catch_signals(struct run *run)
 {
     sigset_t signals;
 
@@ -51,8 +51,8 @@ static int catch_signals(void)
     /* nohup ignores it, and a blocked signal arrives all the same. */
     if (signal(SIGHUP, SIG_IGN) != SIG_IGN)
         sigaddset(&signals, SIGHUP);
-    sigprocmask(SIG_BLOCK, &signals, NULL);
-    return signalfd(-1, &signals, SFD_CLOEXEC);
+    sigprocmask(SIG_BLOCK, &signals, &run->usual_mask);
+    run->signal_fd = signalfd(-1, &signals, SFD_CLOEXEC);
 }
 
 static char *make_title(const struct run *run)
@@ -84,11 +84,8 @@ static int prepare(struct run *run, struct error *error)
 
 static int start(struct run *run, struct error *error)
 {
-    bool command = run->scope.kind == PROFILE_COMMAND;
-
     run->title = make_title(run);
-    if (!command)
-        run->signal_fd = catch_signals();
+    catch_signals(run);
 
     int result = sampler_open(&run->sampler, &run->plan, &run->scope, &run->profile, error);
 
@@ -98,7 +95,7 @@ static int start(struct run *run, struct error *error)
     if ((result = sampler_start(&run->sampler, error)) < 0)
         return result;
     log_message("sampling %s; Ctrl-C ends it and writes the report", run->title);
-    return command ? child_release(&run->scope.child, error) : 0;
+    return run->scope.child.pid ? child_release(&run->scope.child, error) : 0;
 }
 
 static void show_progress(const struct run *run, uint64_t elapsed_ns, bool in_place)
@@ -157,7 +154,9 @@ static int sample_and_report(struct run *run, struct error *error)
         return result;
     collect(run);
     result = sampler_stop(&run->sampler, error);
-    if (run->timed_out && run->scope.child.pid)
+    if (run->scope.child.pid)
+        sigprocmask(SIG_SETMASK, &run->usual_mask, NULL);
+    if (run->scope.child.pid && run->timed_out)
         kill(run->scope.child.pid, SIGTERM);
     if (result < 0)
         return result;

@@ -66,8 +66,8 @@ static int hold_command(struct sample_scope *scope, const struct scope_settings 
     CLEANUP(closep) int output = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
 
     scope->kind = PROFILE_COMMAND;
-    for (char *const *word = settings->command; *word; word++)
-        text_append(scope->title, sizeof(scope->title), "%s%s", scope->title[0] ? " " : "", *word);
+    /* Not its arguments, which may be secret: reports get passed around. */
+    text_copy(scope->title, sizeof(scope->title), settings->command[0]);
     /* So that its orphans remain our descendants. */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     if (settings->divert_output)

@@ -25,15 +25,23 @@ static double cpu_ms_of(const char *const *words)
     return reaped_ms() - before;
 }
 
-static void compare(int rounds, const char *const *ours, const char *const *record, double target)
+/* With a `command`, what it takes alone is subtracted from both. */
+static void compare(int rounds, const char *const *ours, const char *const *record,
+                    const char *const *command, double target)
 {
     struct figures *our_ms = figures_new(), *perf_ms = figures_new();
     const char *data = scratch_path("perf.data");
 
+    if (command) {
+        ours = words_join(ours, command);
+        record = words_join(record, command);
+    }
     suite_allow_seconds(600);
     while (rounds-- > 0) {
-        figures_add(our_ms, cpu_ms_of(ours));
-        figures_add(perf_ms, cpu_ms_of(words_join(RECORD(data, "-q"), record)) +
+        double alone = command ? cpu_ms_of(command) : 0;
+
+        figures_add(our_ms, cpu_ms_of(ours) - alone);
+        figures_add(perf_ms, cpu_ms_of(words_join(RECORD(data, "-q"), record)) - alone +
                                  cpu_ms_of(WORDS("perf", "report", "--stdio", "-i", data)));
     }
 
@@ -54,26 +62,27 @@ SYSTEM_TEST(ten_seconds_at_one_kilohertz, NEEDS_HOST)
     const char *pid = format("%d", command_start(words, NULL)->pid);
 
     compare(3, PROFILE("-e", "cpu-clock", "-F", "1000", "-d", "10", "-p", pid),
-            WORDS("-e", "cpu-clock", "-F", "1000", "-p", pid, "sleep", "10"), 0.5);
+            WORDS("-e", "cpu-clock", "-F", "1000", "-p", pid, "sleep", "10"), NULL, 0.5);
 }
 
-/* From here on the subject's time counts too, and with it the time spent taking samples. */
+/* From here on the time spent taking samples counts too. */
 SYSTEM_TEST(an_empty_command, NEEDS_HOST)
 {
-    compare(5, PROFILE("-e", "cpu-clock", "true"), WORDS("-e", "cpu-clock", "-F", "999", "true"),
-            0);
+    compare(5, PROFILE("-e", "cpu-clock"), WORDS("-e", "cpu-clock", "-F", "999"), WORDS("true"), 0);
+}
+
+static void compare_every_fault(const char *const *command)
+{
+    compare(5, PROFILE("-e", "faults", "--"), WORDS("-e", "faults", "-c", "1", "--"), command, 0);
 }
 
 SYSTEM_TEST(every_one_of_400000_faults, NEEDS_HOST)
 {
-    compare(3, PROFILE("-e", "faults", "hotspots-pie", "faults", "1000"),
-            WORDS("-e", "faults", "-c", "1", "hotspots-pie", "faults", "1000"), 0);
+    compare_every_fault(WORDS("hotspots-pie", "faults", "1000"));
 }
 
 SYSTEM_TEST(every_fault_of_1000_processes, NEEDS_HOST)
 {
-    const char *script = "for i in $(seq 1000); do hotspots-pie recurse 20; done";
-
-    compare(3, PROFILE("-e", "faults", "--", "sh", "-c", script),
-            WORDS("-e", "faults", "-c", "1", "--", "sh", "-c", script), 0);
+    compare_every_fault(
+        WORDS("sh", "-c", "for i in $(seq 1000); do hotspots-pie recurse 20; done"));
 }

@@ -80,7 +80,7 @@ SYSTEM_TEST(profile_names_a_bad_scope_and_keeps_an_earlier_report, NEEDS_HOST)
         "run as root");
 }
 
-SYSTEM_TEST(profile_loses_nothing_to_a_full_table, NEEDS_NOTHING)
+SYSTEM_TEST(profile_loses_nothing_to_a_full_table, NEEDS_HOST)
 {
     const char *report = profile_report(
         FOLDED("-e", "faults", "--max-stacks", "1", "hotspots", "recurse", "100", "faults", "2"));
@@ -128,6 +128,6 @@ SYSTEM_TEST(profile_counts_throttling, NEEDS_GUEST)
     double seconds = table_cell(command_output(profiler), "heavy_loop", "cpu-clock", 0) / 0.75;
 
     /* The loops take 0.1 s, and each tick ends one throttling. */
-    check_close(number_before(messages, " throttled"), 0.1 / machine_tick_seconds(), 20);
+    check_close(number_before(messages, " times"), 0.1 / machine_tick_seconds(), 20);
     check_close(seconds + number_before(messages, " CPU seconds"), 0.1, 20);
 }

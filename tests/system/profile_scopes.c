@@ -9,7 +9,7 @@
 
 #define HEAVY "*;heavy_faults"
 
-SYSTEM_TEST(profile_of_a_pid_has_its_threads_alone_and_ends_with_it, NEEDS_NOTHING)
+SYSTEM_TEST(profile_of_a_pid_has_its_threads_alone_and_ends_with_it, NEEDS_HOST)
 {
     struct command *subject = hotspots_hold(WORDS("thread", "2", "faults", "1"));
     struct command *profiler =
@@ -52,7 +52,7 @@ SYSTEM_TEST(profile_of_a_cgroup_has_those_below_it, NEEDS_NOTHING)
         check_cgroup_scope(format("%s%s/", machine_cgroup_mount(), outer), inner);
 }
 
-SYSTEM_TEST(profile_of_a_command_has_its_orphans_and_its_status, NEEDS_NOTHING)
+SYSTEM_TEST(profile_of_a_command_has_its_orphans_and_its_status, NEEDS_HOST)
 {
     struct command *stranger =
         command_start(WORDS("hotspots", "sleep-ms", "100", "cart", "1000"), NULL);
@@ -111,7 +111,7 @@ SYSTEM_TEST(profile_in_a_pid_namespace_uses_its_pids, NEEDS_HOST)
     check_range(folded_sum(report, "hotspots-pie-2;" HEAVY), 300, 302);
 }
 
-SYSTEM_TEST(profile_ends_its_command_after_the_duration, NEEDS_NOTHING)
+SYSTEM_TEST(profile_ends_its_command_after_the_duration, NEEDS_HOST)
 {
     struct command *profiler =
         command_expect(command_start(FOLDED("-e", "faults", "-d", "1s", "hotspots", "faults", "1",
@@ -181,4 +181,18 @@ SYSTEM_TEST(profile_of_a_command_reports_on_ctrl_c, NEEDS_HOST)
     terminal = start_on_terminal(&profiler, PROFILE("--format=pprof", "true"));
     read_until(terminal, "binary; add -o");
     command_expect(profiler, 2);
+}
+
+SYSTEM_TEST(profile_reports_on_a_signal_that_its_command_ignores, NEEDS_HOST)
+{
+    const char *script = "trap '' INT; trap 'exit 5' TERM; hotspots faults 1; echo ready; while :; "
+                         "do sleep 0.1; done";
+    struct command *profiler = profile_start(FOLDED("-e", "faults", "--", "sh", "-c", script));
+
+    wait_until(strstr(command_errors(profiler), "ready"), "the command does not run");
+    check_call(kill(profiler->pid, SIGINT));
+    wait_until(strstr(command_errors(profiler), " samples in "), "no report");
+    check_range(folded_sum(command_output(profiler), HEAVY), 300, 302);
+    check_call(kill(profiler->pid, SIGTERM));
+    command_expect(profiler, 5);
 }

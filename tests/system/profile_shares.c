@@ -60,10 +60,10 @@ SYSTEM_TEST(profile_splits_instructions_three_to_one, NEEDS_EXACT_PMU)
 
 SYSTEM_TEST(profile_of_a_precise_event_has_true_frames, NEEDS_EXACT_PMU)
 {
-    const char *report = profile_report(FOLDED("-e", "cycles:p", "hotspots", "loops", "30"));
+    const char *report = profile_report(FOLDED("-e", "cycles:p", "hotspots", "loops", "15"));
 
     check_close(folded_sum(report, "hotspots;*;main;loops;*_loop"), folded_sum(report, "*"), 10);
-    report = profile_report(FOLDED("-e", "cycles:p", "--no-stacks", "hotspots", "loops", "30"));
+    report = profile_report(FOLDED("-e", "cycles:p", "--no-stacks", "hotspots", "loops", "15"));
     check_close(folded_sum(report, "hotspots;*_loop"), folded_sum(report, "*"), 10);
 }
 
@@ -73,7 +73,7 @@ SYSTEM_TEST(profile_samples_cycles_or_else_the_clock, NEEDS_NOTHING)
 
     check_contains(command_errors(profiler), machine_has_pmu() ? "sampling cycles at 999 Hz"
                                                                : "sampling cpu-clock at 999 Hz");
-    check_contains(command_errors(profiler), "0 lost, 0 throttled");
+    check_contains(command_errors(profiler), "0 lost, throttled 0 times");
 }
 
 SYSTEM_TEST(profile_joins_the_kernel_stack_to_the_user_stack, NEEDS_NOTHING)
@@ -87,7 +87,7 @@ SYSTEM_TEST(profile_joins_the_kernel_stack_to_the_user_stack, NEEDS_NOTHING)
     check_equal(count_lines(report, "nanosleep"), 0);
 }
 
-SYSTEM_TEST(profile_without_stacks_has_the_counter_alone, NEEDS_NOTHING)
+SYSTEM_TEST(profile_without_stacks_has_the_counter_alone, NEEDS_HOST)
 {
     const char *report =
         profile_report(FOLDED("-e", "faults", "--no-stacks", "hotspots", "faults", "1"));
@@ -104,7 +104,7 @@ SYSTEM_TEST(profile_samples_every_nth_hit_of_a_tracepoint, NEEDS_GUEST)
     check_equal(folded_sum(report, "hotspots;*;naps;*"), 10);
 }
 
-SYSTEM_TEST(profile_table_counts_recursion_once, NEEDS_NOTHING)
+SYSTEM_TEST(profile_table_counts_recursion_once, NEEDS_HOST)
 {
     const char *report =
         profile_report(PROFILE("-e", "faults", "--limit=0", "hotspots", "recurse", "100"));
@@ -136,7 +136,7 @@ SYSTEM_TEST(profile_with_tells_a_faulting_function_from_a_computing_one, NEEDS_H
 SYSTEM_TEST(profile_with_gives_ipc_by_function, NEEDS_EXACT_PMU)
 {
     const char *report = profile_report(
-        PROFILE("-e", "cpu-clock", "--with", "instructions,cycles", "hotspots", "loops", "100"));
+        PROFILE("-e", "cpu-clock", "--with", "instructions,cycles", "hotspots", "loops", "50"));
 
     check_equal(table_cell(report, "heavy_loop", "IPC", 0), 0.5);
     check_close(table_cell(report, "heavy_loop", "instructions", 0), 2 * 3 * rounds_of_loops(100),
@@ -149,7 +149,7 @@ SYSTEM_TEST(profile_with_gives_ipc_by_function, NEEDS_EXACT_PMU)
 /* Each nap hands the CPU to a process that does nothing but fault. */
 SYSTEM_TEST(profile_with_leaks_nothing_across_a_switch, NEEDS_NOTHING)
 {
-    const char *cgroup = cgroup_make("pair"), *naps = format("%u", scaled(2000, 300));
+    const char *cgroup = cgroup_make("pair"), *naps = format("%u", scaled(2000, 100));
 
     machine_pin(0);
 

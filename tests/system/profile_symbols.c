@@ -1,4 +1,6 @@
 /* pmuctl profile finds the names of functions, wherever they are kept. */
+#include <sys/wait.h>
+
 #include "support/profile.h"
 #include "support/test.h"
 
@@ -137,4 +139,18 @@ SYSTEM_TEST(profile_names_the_vdso, NEEDS_GUEST)
     check_range(table_cell(report, "__kernel_clock_gettime", "SELF", 0), 30, 100);
     check_contains(report, "[vdso]");
     check_equal(count_lines(report, "[unknown]"), 0);
+}
+
+SYSTEM_TEST(profile_names_a_process_whose_first_thread_has_exited, NEEDS_HOST)
+{
+    struct command *subject = command_start(WORDS("hotspots-pie", "hand-over", "0"), NULL);
+
+    check_call(waitpid(subject->pid, NULL, WUNTRACED));
+
+    struct command *profiler =
+        profile_start(FOLDED("-e", "faults", "-p", format("%d", subject->pid)));
+
+    hotspots_finish(subject);
+    check_named(command_output(command_expect(profiler, 0)), "*;outlive_leader;*;heavy_faults",
+                300);
 }

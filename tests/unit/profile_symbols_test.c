@@ -6,7 +6,6 @@
 #include <sys/mman.h>
 
 #include "base/cleanup.h"
-#include "profile/locate.h"
 #include "profile/process.h"
 
 #include <cmocka.h>
@@ -146,15 +145,16 @@ static void names_are_demangled_and_cleaned(void **state)
 
 static void an_address_of_ours_is_located(void **state)
 {
-    struct location location;
+    CLEANUP(processes_destroy) struct processes processes = {0};
+    struct code_address code =
+        processes_resolve(&processes, getpid(), (uintptr_t)an_address_of_ours_is_located + 5);
+    const struct symbol *symbol = module_find(code.module, code.offset);
 
     (void)state;
-    locate_address(&location, getpid(), (uintptr_t)an_address_of_ours_is_located + 5);
-    assert_string_equal(location.function, __func__);
-    assert_string_equal(basename(location.file), program_invocation_short_name);
-    assert_int_equal(location.offset, 5);
-    locate_address(&location, getpid(), (uintptr_t)&location);
-    assert_string_equal(location.file, "");
+    assert_string_equal(symbol->name, __func__);
+    assert_string_equal(basename(code.module->path), program_invocation_short_name);
+    assert_int_equal(code.offset - symbol->start, 5);
+    assert_null(processes_resolve(&processes, getpid(), (uintptr_t)&code).module);
 }
 
 /* The headers at both ends are what gets damaged. */

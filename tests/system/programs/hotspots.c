@@ -69,6 +69,25 @@ static void thread(uint64_t turns)
     pthread_join(id, NULL);
 }
 
+HOTSPOT static void *outlive_leader(void *leader)
+{
+    pthread_join(*(pthread_t *)leader, NULL);
+    raise(SIGSTOP);
+    faults(1);
+    exit(0);
+}
+
+/* The first thread exits, and a second stops the process before it works. */
+static void hand_over(uint64_t unused)
+{
+    static pthread_t leader, heir;
+
+    (void)unused;
+    leader = pthread_self();
+    pthread_create(&heir, NULL, outlive_leader, &leader);
+    pthread_exit(NULL);
+}
+
 /* Faults at every depth, so that each has a stack of its own. */
 HOTSPOT static void recurse(uint64_t depth)
 {
@@ -160,10 +179,19 @@ static const struct work {
     void (*counted)(uint64_t);
     void (*named)(const char *);
 } works[] = {
-    {"loops", loops, NULL},     {"faults", faults, NULL},     {"thread", thread, NULL},
-    {"recurse", recurse, NULL}, {"cart", cart_total, NULL},   {"clock", read_clock, NULL},
-    {"naps", naps, NULL},       {"sleep-ms", sleep_ms, NULL}, {"stop", stop, NULL},
-    {"jit", NULL, jit},         {"plugin", NULL, plugin},     {0},
+    {"loops", loops, NULL},
+    {"faults", faults, NULL},
+    {"thread", thread, NULL},
+    {"recurse", recurse, NULL},
+    {"cart", cart_total, NULL},
+    {"clock", read_clock, NULL},
+    {"naps", naps, NULL},
+    {"sleep-ms", sleep_ms, NULL},
+    {"stop", stop, NULL},
+    {"jit", NULL, jit},
+    {"plugin", NULL, plugin},
+    {"hand-over", hand_over, NULL},
+    {0},
 };
 
 int main(int argc, char **argv)
