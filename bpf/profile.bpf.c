@@ -28,7 +28,7 @@ struct current {
 __u64 loader_exec_id;
 
 SEC("raw_tp")
-int identify_image(void *context)
+int identify_image(void)
 {
     loader_exec_id = bpf_get_current_task_btf()->self_exec_id;
     return 0;
@@ -257,7 +257,7 @@ char kernel_name[KERNEL_NAME_SIZE];
 
 /* Run by request, once sampling is over. */
 SEC("raw_tp")
-int name_address(void *context)
+int name_address(void)
 {
     static const char format[] = "%pS";
 

@@ -145,7 +145,7 @@ static bool is_code(const GElf_Sym *symbol, const char *name)
 static void add_functions(struct symbol_table *table, Elf *elf, GElf_Word type,
                           const GElf_Phdr *segment)
 {
-    GElf_Shdr header, home;
+    GElf_Shdr header = {0}, home;
     Elf_Data *data = elf_getdata(find_section(elf, type, &header), NULL);
     GElf_Sym symbol;
 

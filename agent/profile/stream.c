@@ -99,10 +99,10 @@ int stream_open(struct stream *stream, struct profile *profile, const struct cpu
 
     *stream = (struct stream){
         .profile = profile,
-        .epochs = epochs,
         .cpus = cpus,
         .throttled_since = memory_new(CPU_LIMIT, sizeof(uint64_t)),
     };
+    stream->epochs = epochs;
     stream->rings = perf_buffer__new_raw(rings_map, size / (size_t)getpagesize(), &attr, keep,
                                          stream, &options);
     return stream->rings ? 0 : -errno;

@@ -35,8 +35,10 @@ struct amount amount_of(const struct event *event, uint64_t count)
     double value = (double)count / 1e3;
     struct amount amount;
 
-    for (; value >= 1e3; value /= 1e3)
+    while (value >= 1e3) {
+        value /= 1e3;
         suffix++;
+    }
     if (event->kind == EVENT_CLOCK)
         snprintf(amount.text, sizeof(amount.text), "%.3fs", (double)count / 1e9);
     else if (count < 1000000)

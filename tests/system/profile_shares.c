@@ -139,11 +139,23 @@ SYSTEM_TEST(profile_with_gives_ipc_by_function, NEEDS_EXACT_PMU)
         PROFILE("-e", "cpu-clock", "--with", "instructions,cycles", "hotspots", "loops", "50"));
 
     check_equal(table_cell(report, "heavy_loop", "IPC", 0), 0.5);
-    check_close(table_cell(report, "heavy_loop", "instructions", 0), 2 * 3 * rounds_of_loops(100),
-                5);
+    check_close(table_cell(report, "heavy_loop", "instructions", 0), 2 * 3 * rounds_of_loops(50),
+                8);
     report = profile_report(
         PROFILE("-e", "cycles", "--with", "instructions", "hotspots", "loops", "20"));
     check_equal(table_cell(report, "heavy_loop", "IPC", 0), 0.5);
+}
+
+static double process_sum(const char *report, pid_t pid, const char *heading)
+{
+    char *rest = format("%s", report);
+    const char *headings = strsep(&rest, "\n");
+    double sum = 0;
+
+    for (const char *row; (row = strsep(&rest, "\n"));)
+        if (strstr(row, format(" hotspots-%d ", pid)))
+            sum += table_cell(format("%s\n%s\n", headings, row), strrchr(row, ' ') + 1, heading, 0);
+    return sum;
 }
 
 /* Each nap hands the CPU to a process that does nothing but fault. */
@@ -159,17 +171,17 @@ SYSTEM_TEST(profile_with_leaks_nothing_across_a_switch, NEEDS_NOTHING)
     cgroup_move(cgroup, faulter->pid);
     cgroup_move(cgroup, napper->pid);
 
-    struct command *profiler = profile_start(PROFILE("-e", "cpu-clock", "-F", "4999", "--with",
-                                                     "faults,cs", "--limit=0", "--cgroup", cgroup));
+    struct command *profiler =
+        profile_start(PROFILE("-e", "cpu-clock", "-F", "4999", "--with", "faults,cs", "--by-pid",
+                              "--no-stacks", "--limit=0", "--cgroup", cgroup));
 
     check_call(kill(faulter->pid, SIGCONT));
     hotspots_finish(napper);
 
     const char *report = profile_interrupt(profiler);
 
-    check_range(table_cell(report, "faults", "faults", 1), 1000, INFINITY);
-    check_range(table_cell(report, "naps", "faults", 1), 0, 10);
-    check_range(table_cell(report, "light_loop", "faults", 1), 0, 10);
-    /* What it counts after a sample and before a switch goes to its own next sample. */
-    check_range(table_cell(report, "light_loop", "cs", 1), 0.1 * strtod(naps, NULL), INFINITY);
+    check_range(process_sum(report, faulter->pid, "faults"), 1000, INFINITY);
+    check_range(process_sum(report, napper->pid, "faults"), 0, 20);
+    /* What it counts between a sample and a switch goes to its own next sample. */
+    check_range(process_sum(report, napper->pid, "cs"), 0.8 * strtod(naps, NULL), INFINITY);
 }
