@@ -1,5 +1,9 @@
 #include "top/entry.h"
 
+enum {
+    CACHE_LINE = 64
+};
+
 static struct entry *find_entry(struct ledger *ledger, const struct entry_key *key, bool *is_new)
 {
     size_t tally = tally_size(&ledger->open);
@@ -32,6 +36,8 @@ void entry_drop(struct ledger *ledger, struct entry *entry)
         HASH_DEL(ledger->processes, process);
         free(process);
     }
+    if (ledger->recent[entry->key.thread % RECENT_THREADS] == entry)
+        ledger->recent[entry->key.thread % RECENT_THREADS] = NULL;
     if (entry->subjects[BY_CPU])
         ledger->cpus[entry->key.pid].states[entry->cpu_idle] = NULL;
     for (enum top_scope scope = 0; scope < TOP_SCOPE_COUNT; scope++)
@@ -87,7 +93,7 @@ struct entry *entry_of_thread(struct ledger *ledger, const struct snapshot *snap
                               const struct snapshot_row *row, struct cgroup_cache *cache)
 {
     struct entry_key key;
-    bool is_new;
+    bool is_new = false;
 
     memset(&key, 0, sizeof(key));
     key.thread = row->thread;
@@ -97,7 +103,12 @@ struct entry *entry_of_thread(struct ledger *ledger, const struct snapshot *snap
     stpcpy(key.thread_name, row->thread_name);
     stpcpy(key.process_name, row->process_name);
 
-    struct entry *entry = find_entry(ledger, &key, &is_new);
+    struct entry **recent = &ledger->recent[row->thread % RECENT_THREADS];
+
+    if (!*recent || memcmp(&(*recent)->key, &key, sizeof(key)) != 0)
+        *recent = find_entry(ledger, &key, &is_new);
+
+    struct entry *entry = *recent;
 
     if (is_new)
         describe_thread(ledger, entry, row);
@@ -113,6 +124,15 @@ struct entry *entry_of_thread(struct ledger *ledger, const struct snapshot *snap
         process->latest = entry;
     }
     return entry;
+}
+
+void entry_prefetch(const struct ledger *ledger, const struct snapshot_row *row)
+{
+    const char *entry = (const char *)ledger->recent[row->thread % RECENT_THREADS];
+    size_t size = sizeof(struct entry) + 2 * tally_size(&ledger->open);
+
+    for (size_t at = 0; entry && at < size; at += CACHE_LINE)
+        __builtin_prefetch(entry + at);
 }
 
 struct entry *entry_of_cpu(struct ledger *ledger, uint32_t cpu, bool idle)

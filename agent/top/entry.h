@@ -3,6 +3,10 @@
 
 #include "top/ledger.h"
 
+enum {
+    RECENT_THREADS = 1 << 15
+};
+
 struct process {
     struct subject_id id;
     const struct entry *latest; /* has the name and cgroup that it was last seen with */
@@ -32,5 +36,9 @@ struct entry *entry_of_thread(struct ledger *ledger, const struct snapshot *snap
 struct entry *entry_of_cpu(struct ledger *ledger, uint32_t cpu, bool idle);
 /* The one for all ended processes with the name and cgroup of `ended`. */
 struct entry *entry_of_ended(struct ledger *ledger, const struct entry *ended);
+
+/* With thousands of threads, the time goes in waiting for memory. This starts to fetch what
+ * entry_of_thread will need for a later row. */
+void entry_prefetch(const struct ledger *ledger, const struct snapshot_row *row);
 
 void entry_drop(struct ledger *ledger, struct entry *entry);

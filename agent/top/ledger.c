@@ -4,6 +4,10 @@
 
 #include "top/entry.h"
 
+enum {
+    ROWS_AHEAD = 8
+};
+
 struct ledger *ledger_new(const struct choice *choice, unsigned scopes, bool keeps_history)
 {
     struct ledger *ledger = memory_new(1, sizeof(*ledger));
@@ -11,6 +15,7 @@ struct ledger *ledger_new(const struct choice *choice, unsigned scopes, bool kee
     ledger->choice = choice;
     ledger->scopes = scopes;
     ledger->keeps_history = keeps_history;
+    ledger->recent = memory_new(RECENT_THREADS, sizeof(*ledger->recent));
     ledger->cpus = memory_new(CPU_LIMIT, sizeof(*ledger->cpus));
     return ledger;
 }
@@ -20,6 +25,7 @@ void ledger_free(struct ledger *ledger)
     table_destroy(ledger->entries, free);
     table_destroy(ledger->processes, free);
     subjects_destroy(&ledger->subjects);
+    free(ledger->recent);
     free(ledger->cpus);
     free(ledger);
 }
@@ -94,6 +100,8 @@ void ledger_add(struct ledger *ledger, const struct snapshot *snapshot)
         const uint64_t *counts = snapshot_counts(snapshot, i);
         bool idle = row->flags & ROW_IDLE;
 
+        if (i + ROWS_AHEAD < snapshot->rows.count)
+            entry_prefetch(ledger, row + ROWS_AHEAD);
         if (!idle)
             charge(ledger, &ledger->open.busy.tally, row->cpu, counts);
         if (!choice_includes(ledger->choice, snapshot, row))

@@ -39,6 +39,7 @@ struct ledger {
     uint64_t frame_number; /* of the shown one; the first is 1 */
     uint64_t snapshot_number;
     struct entry *entries;
+    struct entry **recent; /* by thread number, modulo RECENT_THREADS; in front of `entries` */
     struct process *processes;
     struct ledger_cpu *cpus;
     struct subjects subjects;
