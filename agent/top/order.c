@@ -3,8 +3,10 @@
 
 #include "top/table.h"
 
+/* All that a comparison usually needs, so that it follows no pointer. */
 struct ranked {
     double rank; /* rising */
+    uint64_t busy_ns, ids;
     struct row *row;
 };
 
@@ -14,19 +16,13 @@ struct ranked {
 static int compare(const void *left, const void *right, void *name_direction)
 {
     const struct ranked *a = left, *b = right;
-
-    if (a->rank != b->rank)
-        return COMPARE(a->rank, b->rank);
-
-    const struct subject *one = a->row->subject, *other = b->row->subject;
     int direction = *(int *)name_direction;
+    int order = direction ? direction * strcasecmp(a->row->subject->name, b->row->subject->name)
+                          : COMPARE(a->rank, b->rank);
 
-    if (direction && strcasecmp(one->name, other->name) != 0)
-        return direction * strcasecmp(one->name, other->name);
-    return COMPARE(b->row->tally->counts[COLUMN_CPU_TIME] * !b->row->entry->cpu_idle,
-                   a->row->tally->counts[COLUMN_CPU_TIME] * !a->row->entry->cpu_idle)
-               ?: COMPARE(one->id.number, other->id.number)
-               ?: COMPARE(one->id.tid, other->id.tid) ?: strcmp(one->name, other->name);
+    if (!order)
+        order = COMPARE(b->busy_ns, a->busy_ns) ?: COMPARE(a->ids, b->ids);
+    return order ?: strcmp(a->row->subject->name, b->row->subject->name);
 }
 
 static double rank_of(const struct table *table, const struct row *row, const struct field *field)
@@ -51,29 +47,42 @@ static void list_family(struct table *table, struct row *row)
     }
 }
 
-void table_sort(struct table *table, const struct field *field, bool reverse)
+static void list_tree(struct table *table, const struct ranked *ranked)
 {
-    size_t count = table->rows.count;
-    CLEANUP(freep) struct ranked *ranked = memory_new(count, sizeof(*ranked));
-    int direction = reverse ? -1 : 1, name_direction = field->kind == FIELD_NAME ? direction : 0;
     struct row *first = NULL;
 
-    for (size_t i = 0; i < count; i++) {
-        struct row *row = &table->rows.items[i];
-        double rank = direction * rank_of(table, row, field);
-
-        /* Rows without a value come last, either way. */
-        ranked[i] = (struct ranked){isnan(rank) ? INFINITY : rank, row};
-        row->first_child = NULL;
-    }
-    qsort_r(ranked, count, sizeof(*ranked), compare, &name_direction);
-    for (size_t i = count; i-- > 0;) {
+    for (size_t i = table->rows.count; i-- > 0;) {
         struct row *row = ranked[i].row;
         struct row **siblings = row->parent ? &row->parent->first_child : &first;
 
         row->next_sibling = *siblings;
         *siblings = row;
     }
-    table->order.count = 0;
     list_family(table, first);
+}
+
+void table_sort(struct table *table, const struct field *field, bool reverse)
+{
+    size_t count = table->rows.count;
+    CLEANUP(freep) struct ranked *ranked = memory_new(count, sizeof(*ranked));
+    int direction = reverse ? -1 : 1, name_direction = field->kind == FIELD_NAME ? direction : 0;
+
+    for (size_t i = 0; i < count; i++) {
+        struct row *row = &table->rows.items[i];
+        double rank = direction * rank_of(table, row, field);
+
+        ranked[i] = (struct ranked){
+            .rank = isnan(rank) ? INFINITY : rank, /* without a value: last, either way */
+            .busy_ns = row->entry->cpu_idle ? 0 : row->tally->counts[COLUMN_CPU_TIME],
+            .ids = (uint64_t)row->subject->id.number << 32 | row->subject->id.tid,
+            .row = row,
+        };
+    }
+    qsort_r(ranked, count, sizeof(*ranked), compare, &name_direction);
+    table->order.count = 0;
+    if (table->query.tree)
+        list_tree(table, ranked);
+    else
+        for (size_t i = 0; i < count; i++)
+            *snapshot_extend(&table->order, 1) = ranked[i].row;
 }

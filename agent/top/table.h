@@ -42,5 +42,6 @@ struct table {
 void table_gather(struct table *table, const struct ledger *ledger, const struct query *query);
 void table_release(struct table *table);
 
-/* Numbers fall, and ids and names rise, unless reversed. In a tree, siblings are sorted. */
+/* Once after each gathering. Numbers fall, and ids and names rise, unless reversed. In a tree,
+ * siblings are sorted. */
 void table_sort(struct table *table, const struct field *field, bool reverse);
