@@ -123,7 +123,9 @@ double tally_ratio(const struct frame *frame, const struct tally *tally, size_t 
     const struct ratio *which = &frame->ratios[ratio];
     double denominator = tally_value(frame, tally, which->denominator);
 
-    if (!(denominator > 0))
+    /* Both terms must cover the same CPUs. */
+    if (!(denominator > 0) ||
+        (tally->missed >> which->numerator ^ tally->missed >> which->denominator) & 1)
         return NAN;
     return which->factor * tally_value(frame, tally, which->numerator) / denominator;
 }

@@ -262,6 +262,16 @@ SYSTEM_TEST(live_reads_from_an_agent_and_says_when_it_has_gone, NEEDS_HOST)
     start_live("", socket);
     tmux_await("from the agent at %s", scratch_path("control"));
     await_order(scene.heavy, scene.light);
+
+    /* A connection that was lost during a suspension is made again. */
+    tmux_press("C-z");
+    tmux_await("Stopped");
+    check_call(kill(agent->command->pid, SIGTERM));
+    command_wait(agent->command);
+    agent = agent_start(socket, "--events=minor-faults");
+    tmux_type("clear; fg; echo status $?");
+    tmux_await("MINOR-FAULTS/s.*\n *%d ", scene.heavy->pid);
+
     check_call(kill(agent->command->pid, SIGKILL));
     tmux_await("the agent has gone away.*--socket none");
     check_terminal_is_restored(1);

@@ -88,7 +88,7 @@ static void what_was_not_counted_is_never_zero(void **state)
     rig_add(rig, .pid = 2, .name = "both", .counts = {0, [CYCLES] = 8, 4});
     rig_drain(rig, true);
     assert_has(rig_print(rig), "      -   4.00        8       - ");
-    assert_has(rig_print(rig), "  ~0.25   16.0       16      ~4 ");
+    assert_has(rig_print(rig), "      -   16.0       16      ~4 ");
     rig->settings.json = true;
     assert_has(rig_print(rig), "\"cycles\":8},\"ratios\":{\"ghz\":4}}");
 
