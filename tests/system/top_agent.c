@@ -26,7 +26,7 @@ static void await_more(struct command *top, const char *part, int count)
                command_errors(top));
 }
 
-SYSTEM_TEST(a_group_member_reads_every_row_from_the_agent, NEEDS_NOTHING)
+SYSTEM_TEST(a_group_member_reads_every_row_from_the_agent, NEEDS_HOST)
 {
     struct worker *workers[5];
 
@@ -53,7 +53,7 @@ SYSTEM_TEST(a_group_member_reads_every_row_from_the_agent, NEEDS_NOTHING)
     }
 }
 
-SYSTEM_TEST(a_socket_that_cannot_be_read_is_explained, NEEDS_NOTHING)
+SYSTEM_TEST(a_socket_that_cannot_be_read_is_explained, NEEDS_HOST)
 {
     const char *const *words = WORDS("pmu-top", socket_option());
 
@@ -80,7 +80,7 @@ static const char *source_with(const char *option)
     return json_text(json_parse(command_output(command_expect(top, 0))), "/source");
 }
 
-SYSTEM_TEST(an_agent_is_used_unless_a_counting_option_is_given, NEEDS_NOTHING)
+SYSTEM_TEST(an_agent_is_used_unless_a_counting_option_is_given, NEEDS_HOST)
 {
     assert_string_equal(source_with("--by=comm"), "local");
     agent_start(socket_option());
@@ -91,7 +91,7 @@ SYSTEM_TEST(an_agent_is_used_unless_a_counting_option_is_given, NEEDS_NOTHING)
         assert_string_equal(source_with(*option), "local");
 }
 
-SYSTEM_TEST(a_stalled_reader_holds_up_nobody_and_a_lost_agent_is_reported, NEEDS_NOTHING)
+SYSTEM_TEST(a_stalled_reader_holds_up_nobody_and_a_lost_agent_is_reported, NEEDS_HOST)
 {
     struct agent *agent = agent_start(socket_option(), "--interval=10ms");
     struct command *stalled = start_reading("--json", NULL), *top = start_reading("--json", NULL);
@@ -107,17 +107,7 @@ SYSTEM_TEST(a_stalled_reader_holds_up_nobody_and_a_lost_agent_is_reported, NEEDS
     check_contains(command_errors(command_expect(top, 1)), "the agent has gone away");
 }
 
-/* Waiting takes no real time in a guest. */
-SYSTEM_TEST(a_silent_agent_is_given_up_on, NEEDS_GUEST)
-{
-    struct agent *agent = agent_start(socket_option());
-    struct command *top = start_reading("--json", NULL);
-
-    check_call(kill(agent->command->pid, SIGSTOP));
-    check_contains(command_errors(command_expect(top, 1)), "has not answered");
-}
-
-SYSTEM_TEST(csv_keeps_its_columns_when_the_agents_events_change, NEEDS_NOTHING)
+SYSTEM_TEST(csv_keeps_its_columns_when_the_agents_events_change, NEEDS_HOST)
 {
     const char *config = scratch_path("agent.conf");
 
@@ -134,13 +124,20 @@ SYSTEM_TEST(csv_keeps_its_columns_when_the_agents_events_change, NEEDS_NOTHING)
     check_contains(command_output(top), ",page_faults,major_faults,minor_faults\n");
 }
 
-SYSTEM_TEST(a_paused_agents_events_have_no_column, NEEDS_PMU)
+/* In a guest, where waiting takes no real time. */
+SYSTEM_TEST(a_paused_agent_gives_no_events_and_a_silent_one_is_given_up_on, NEEDS_PMU | NEEDS_GUEST)
 {
-    agent_start(socket_option(), "--events=cycles,instructions");
+    struct agent *agent = agent_start(socket_option(), "--events=cycles,instructions");
+
     command_run(0, "pmuctl", "pause", socket_option());
 
     const char *table = command_output(command_run(0, "pmu-top", socket_option(), "-d", "100ms"));
 
     check_contains(table, "Not counted (paused, or no counter free): cycles, instructions");
     check_equal(count_lines(table, "IPC") + count_lines(table, "CYCLES/s"), 0);
+
+    struct command *top = start_reading("--json", NULL);
+
+    check_call(kill(agent->command->pid, SIGSTOP));
+    check_contains(command_errors(command_expect(top, 1)), "has not answered");
 }

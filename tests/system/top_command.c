@@ -66,7 +66,7 @@ SYSTEM_TEST(a_parallel_build_agrees_with_getrusage, NEEDS_HOST)
     check(!find_row(unique("bystander")) && !find_row("pmu-top"), "others were counted");
 }
 
-SYSTEM_TEST(orphans_are_counted_and_reaped, NEEDS_NOTHING)
+SYSTEM_TEST(orphans_are_counted_and_reaped, NEEDS_HOST)
 {
     const char *orphan = workload_named("orphan"), *pid = scratch_path("pid");
 
@@ -79,7 +79,7 @@ SYSTEM_TEST(orphans_are_counted_and_reaped, NEEDS_NOTHING)
     check_range(json_number(row_of("orphan"), "/counts/page_faults"), 3000, 3100);
 }
 
-SYSTEM_TEST(a_daemon_is_not_waited_for, NEEDS_NOTHING)
+SYSTEM_TEST(a_daemon_is_not_waited_for, NEEDS_HOST)
 {
     struct command *top =
         command_start(WORDS("pmu-top", "--", "sh", "-c", "sleep 1000 & echo out"), without_sudo);
@@ -89,7 +89,7 @@ SYSTEM_TEST(a_daemon_is_not_waited_for, NEEDS_NOTHING)
     check_matches(command_errors(top), "^COMM +PROCS +CPU (.*\n)+Total +[12] +[0-9.]+[mu]s ");
 }
 
-SYSTEM_TEST(children_from_before_the_command_are_not_counted, NEEDS_NOTHING)
+SYSTEM_TEST(children_from_before_the_command_are_not_counted, NEEDS_HOST)
 {
     const char *script = format("while :; do %s faults 10; done & "
                                 "exec pmu-top --json -o %s -- sh -c 'sleep 0.2; exit 7'",
@@ -102,7 +102,8 @@ SYSTEM_TEST(children_from_before_the_command_are_not_counted, NEEDS_NOTHING)
 
 SYSTEM_TEST(a_commands_instructions_are_exact, NEEDS_EXACT_PMU)
 {
-    const char *script = format("%s instructions 20000000 & %s instructions 60000000; wait",
+    /* The first is an orphan, which `cat` outlasts. */
+    const char *script = format("(%s instructions 20000000 &) | cat; %s instructions 60000000",
                                 workload_named("short"), workload_named("long"));
 
     command_expect(
@@ -113,7 +114,7 @@ SYSTEM_TEST(a_commands_instructions_are_exact, NEEDS_EXACT_PMU)
     check_close(json_number(report(), "/total/ratios/ipc_user"), 0.5, 0.1);
 }
 
-SYSTEM_TEST(the_commands_status_is_passed_on, NEEDS_NOTHING)
+SYSTEM_TEST(the_commands_status_is_passed_on, NEEDS_HOST)
 {
     command_expect(start("sh", "-c", "exit 42"), 42);
     command_expect(start("sh", "-c", "kill -KILL $$"), 128 + SIGKILL);
@@ -123,7 +124,7 @@ SYSTEM_TEST(the_commands_status_is_passed_on, NEEDS_NOTHING)
     command_expect(start("/dev/null"), 126);
 }
 
-SYSTEM_TEST(the_command_does_not_run_if_counting_cannot_start, NEEDS_NOTHING)
+SYSTEM_TEST(the_command_does_not_run_if_counting_cannot_start, NEEDS_HOST)
 {
     const char *const *touch = WORDS("touch", scratch_path("ran"));
 
@@ -132,7 +133,7 @@ SYSTEM_TEST(the_command_does_not_run_if_counting_cannot_start, NEEDS_NOTHING)
     check(access(scratch_path("ran"), F_OK) < 0, "it ran");
 }
 
-SYSTEM_TEST(the_command_inherits_what_it_would_without_us, NEEDS_NOTHING)
+SYSTEM_TEST(the_command_inherits_what_it_would_without_us, NEEDS_HOST)
 {
     const char *probe = "sh -c 'cat; ulimit -n; ls /proc/self/fd; grep ^Sig[BI] /proc/self/status'";
     const char *setting = "ulimit -S -n 500; trap '' HUP; echo input |";
@@ -145,7 +146,7 @@ SYSTEM_TEST(the_command_inherits_what_it_would_without_us, NEEDS_NOTHING)
         alone);
 }
 
-SYSTEM_TEST(a_signal_to_us_reaches_the_command, NEEDS_NOTHING)
+SYSTEM_TEST(a_signal_to_us_reaches_the_command, NEEDS_HOST)
 {
     struct command *top =
         start("sh", "-c", "trap 'exit 9' TERM; echo ready; while :; do sleep 0.05; done");
@@ -172,7 +173,7 @@ static void as_if_under_sudo(void)
     setenv("SUDO_GID", "65534", 1);
 }
 
-SYSTEM_TEST(under_sudo_the_command_runs_as_the_caller, NEEDS_NOTHING)
+SYSTEM_TEST(under_sudo_the_command_runs_as_the_caller, NEEDS_HOST)
 {
     const char *const *id = WORDS("/bin/sh", "-c", "id -u; id -G; echo $USER");
     struct command *top = start_with(WORDS("--socket=none"), id, as_if_under_sudo);

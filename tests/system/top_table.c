@@ -29,9 +29,9 @@ static void fork_briefly(void *amount)
     worker_fork_many(*(unsigned *)amount, 2, take_faults, AMOUNT(1));
 }
 
-SYSTEM_TEST(brief_processes_are_marked_and_share_a_row, NEEDS_NOTHING)
+SYSTEM_TEST(brief_processes_are_marked_and_share_a_row, NEEDS_HOST)
 {
-    unsigned count = scaled(2000, 50);
+    unsigned count = 2000;
     struct worker *parent = worker_start("forks", fork_briefly, &count);
     struct command *top = start_frame(WORDS("--cgroup", cgroup_path("")));
     struct worker *once = worker_start("once", take_faults, AMOUNT(1));
@@ -122,7 +122,7 @@ static const char *show_hostile_names(const char *const *options)
     return text;
 }
 
-SYSTEM_TEST(hostile_names_stay_text_in_the_table_and_in_csv, NEEDS_NOTHING)
+SYSTEM_TEST(hostile_names_stay_text_in_the_table_and_in_csv, NEEDS_HOST)
 {
     cgroup_make("odd");
 
@@ -146,7 +146,6 @@ SYSTEM_TEST(the_table_shows_ipc_and_marks_estimates, NEEDS_EXACT_PMU)
     worker_resume(spinner);
 
     const char *exact = run_top("-d", "50ms", "--accounting=exact");
-    const char *shared = run_top("-d", "50ms", "--accounting=overflow");
     const char *multiplexed = run_top(
         "-d", "50ms", "-e",
         "cycles,instructions,cycles:u,instructions:u,cycles:k,instructions:k,r08,r11,r11:u");
@@ -155,9 +154,20 @@ SYSTEM_TEST(the_table_shows_ipc_and_marks_estimates, NEEDS_EXACT_PMU)
     check_matches(exact, "PID +COMM +CPU% +WAIT% +IPC +GHz +CYCLES/s +INSTR/s ");
     check_matches(exact, format("%s( +[<0-9.]+){2} +0.50 +(1.0.|0.9.) ", spinner->name));
     check(!strchr(exact, '~') && !strstr(exact, "MPKI"), "marks or empty columns in:\n%s", exact);
-    check_matches(shared, format("%s( +[<0-9.]+){2} +~0.", spinner->name));
     check_matches(multiplexed, format("%s( +[<0-9.]+){2} +~0.[45]", spinner->name));
     check_matches(multiplexed, "~ estimated");
+}
+
+SYSTEM_TEST(overflow_accounting_marks_events_only, NEEDS_HOST)
+{
+    struct worker *spinner = worker_start("spinner", spin_forever, NULL);
+
+    worker_resume(spinner);
+
+    const char *table =
+        run_top("-d", "300ms", "--accounting=overflow", "-e", "cpu-clock", "--limit=0");
+
+    check_matches(table, format("%s( +[<0-9.]+){2} +~[0-9.mus]+ +[0-9]", spinner->name));
 }
 
 SYSTEM_TEST(without_a_pmu_no_column_is_empty, NEEDS_NO_PMU)
@@ -168,7 +178,7 @@ SYSTEM_TEST(without_a_pmu_no_column_is_empty, NEEDS_NO_PMU)
     check_matches(table, "no hardware counters");
 }
 
-SYSTEM_TEST(frames_go_to_a_file_and_a_full_disk_is_reported, NEEDS_NOTHING)
+SYSTEM_TEST(frames_go_to_a_file_and_a_full_disk_is_reported, NEEDS_HOST)
 {
     assert_string_equal(run_top("-d", "10ms", "-n", "3", "-o", scratch_path("out")), "");
     check_equal(count_lines(read_text(scratch_path("out")), "Machine:"), 3);
@@ -177,7 +187,7 @@ SYSTEM_TEST(frames_go_to_a_file_and_a_full_disk_is_reported, NEEDS_NOTHING)
         "No space left");
 }
 
-SYSTEM_TEST(mistakes_in_tops_options_are_named, NEEDS_NOTHING)
+SYSTEM_TEST(mistakes_in_tops_options_are_named, NEEDS_HOST)
 {
     const struct {
         const char *const *options, *named;
