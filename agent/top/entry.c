@@ -67,11 +67,14 @@ static void describe_thread(struct ledger *ledger, struct entry *entry,
     entry->thread_started_ns = row->thread_started_ns;
     if (row->flags & ROW_UNKNOWN)
         return;
-    HASH_FIND(hh, ledger->processes, &id, sizeof(id), entry->process);
+
+    unsigned hash = id.number ?: (unsigned)(id.started_ns >> 8);
+
+    HASH_FIND_BYHASHVALUE(hh, ledger->processes, &id, sizeof(id), hash, entry->process);
     if (!entry->process) {
         entry->process = memory_new(1, sizeof(*entry->process));
         entry->process->id = id;
-        HASH_ADD(hh, ledger->processes, id, sizeof(id), entry->process);
+        HASH_ADD_BYHASHVALUE(hh, ledger->processes, id, sizeof(id), hash, entry->process);
     }
     entry->process->entries++;
 }

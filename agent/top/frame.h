@@ -25,10 +25,11 @@ enum tally_mark {
 };
 
 /* Room for a tally of any frame. */
-union any_tally {
-    struct tally tally;
-    char room[sizeof(struct tally) + COLUMN_LIMIT * sizeof(uint64_t)];
+struct tally_room {
+    _Alignas(struct tally) char bytes[sizeof(struct tally) + COLUMN_LIMIT * sizeof(uint64_t)];
 };
+
+#define tally_in(room) ((struct tally *)(room).bytes)
 
 struct frame_column {
     char name[EVENT_NAME_SIZE], spec[EVENT_SPEC_SIZE];
@@ -52,7 +53,7 @@ struct frame {
 
     char model[CPU_MODEL_SIZE];
     uint32_t cpu_count;
-    union any_tally busy;               /* every task, chosen or not */
+    struct tally_room busy;             /* every task, chosen or not */
     uint32_t processes, started, ended; /* of the chosen ones */
     uint64_t lost[LOSS_REASON_COUNT];
     struct frame_uncore uncore[UNCORE_LIMIT];

@@ -103,7 +103,7 @@ void ledger_add(struct ledger *ledger, const struct snapshot *snapshot)
         if (i + ROWS_AHEAD < snapshot->rows.count)
             entry_prefetch(ledger, row + ROWS_AHEAD);
         if (!idle)
-            charge(ledger, &ledger->open.busy.tally, row->cpu, counts);
+            charge(ledger, tally_in(ledger->open.busy), row->cpu, counts);
         if (!choice_includes(ledger->choice, snapshot, row))
             continue;
         if (by_cpu)

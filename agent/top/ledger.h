@@ -10,11 +10,15 @@
 struct process;
 struct ledger_cpu;
 
+enum {
+    KEY_NAME_SIZE = (TASK_NAME_SIZE + 7) / 8 * 8 /* so that the key has no padding */
+};
+
 struct entry_key {
     uint64_t thread;
     struct subject *cgroup;
     uint32_t pid, tid;
-    char thread_name[TASK_NAME_SIZE], process_name[TASK_NAME_SIZE];
+    char thread_name[KEY_NAME_SIZE], process_name[KEY_NAME_SIZE];
 };
 
 /* One thread under one set of labels, or one CPU in one state. */

@@ -17,9 +17,11 @@ static int compare(const void *left, const void *right, void *name_direction)
 {
     const struct ranked *a = left, *b = right;
     int direction = *(int *)name_direction;
-    int order = direction ? direction * strcasecmp(a->row->subject->name, b->row->subject->name)
+    int order = direction ? strcasecmp(a->row->subject->name, b->row->subject->name)
                           : COMPARE(a->rank, b->rank);
 
+    if (direction < 0)
+        order = -order;
     if (!order)
         order = COMPARE(b->busy_ns, a->busy_ns) ?: COMPARE(a->ids, b->ids);
     return order ?: strcmp(a->row->subject->name, b->row->subject->name);

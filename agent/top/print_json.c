@@ -98,7 +98,7 @@ void print_json(const struct printer *printer, size_t rows)
         print_row(out, table, table->order.items[i]);
     }
     fputs("],\"total\":{", out);
-    print_tally(out, table->frame, &table->total.tally);
+    print_tally(out, table->frame, tally_in(table->total));
     print_machine_wide(out, table->frame);
     if (printer->settings->command)
         fprintf(out, ",\"exit_status\":%d", printer->exit_status);

@@ -50,7 +50,7 @@ static void describe_command(const struct printer *printer, struct summary *summ
     summary_add(summary, "Exit status %d", printer->exit_status);
     summary_add(summary, "%u process%s", frame->processes, frame->processes == 1 ? "" : "es");
     summary_add(summary, "%.2f CPUs busy on average",
-                (double)printer->table.total.tally.counts[COLUMN_CPU_TIME] /
+                (double)tally_in(printer->table.total)->counts[COLUMN_CPU_TIME] /
                     (double)frame->span_ns);
     summary_add_uncore(summary, frame, true);
     summary_break(summary);
@@ -76,15 +76,15 @@ static void print_rest(const struct printer *printer, const struct layout *layou
                        int width)
 {
     const struct table *table = &printer->table;
-    union any_tally rest = {.room = {0}};
+    struct tally_room rest = {0};
     struct line line;
     char label[32];
 
     for (size_t i = rows; i < table->order.count; i++)
         if (!table->order.items[i]->entry->cpu_idle)
-            tally_add(table->frame, &rest.tally, table->order.items[i]->tally);
+            tally_add(table->frame, tally_in(rest), table->order.items[i]->tally);
     snprintf(label, sizeof(label), "(%zu more)", table->order.count - rows);
-    layout_sum(layout, label, &rest.tally, &line);
+    layout_sum(layout, label, tally_in(rest), &line);
     /* Subtotals cannot be added up. */
     if (table->query.tree)
         line_trim(&line, (int)strlen(label));
@@ -102,7 +102,8 @@ static void explain_marks(const struct printer *printer, const struct layout *la
         folded |= table->order.items[i]->folded > 0;
     }
     for (size_t i = 0; i < layout->count; i++)
-        estimated |= field_is_estimate(layout->placed[i].field, table->frame, &table->total.tally);
+        estimated |=
+            field_is_estimate(layout->placed[i].field, table->frame, tally_in(table->total));
     if (lives[TASK_STARTED])
         summary_add(notes, "+ started");
     if (lives[TASK_ENDED])
@@ -150,7 +151,7 @@ void print_table(const struct printer *printer)
     if (rows < table->order.count)
         print_rest(printer, &layout, rows, width);
     if (printer->settings->command) {
-        layout_sum(&layout, "Total", &table->total.tally, &line);
+        layout_sum(&layout, "Total", tally_in(table->total), &line);
         print_line(out, &line, width);
     }
     summary_begin(summary, width);

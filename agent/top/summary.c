@@ -72,7 +72,7 @@ void summary_add_machine(struct summary *summary, const struct frame *frame, con
 
 static void add_figures(struct summary *summary, const struct frame *frame)
 {
-    const struct tally *busy = &frame->busy.tally;
+    const struct tally *busy = tally_in(frame->busy);
     double seconds = frame_seconds(frame), waiting = tally_value(frame, busy, COLUMN_WAIT_TIME);
     double share = tally_value(frame, busy, COLUMN_CPU_TIME) / seconds / frame->cpu_count;
     struct fields fields;

@@ -78,7 +78,7 @@ static void add_entry(struct table *table, uint64_t gathering, const struct entr
     bool is_new = subject->gathering != gathering;
 
     if (!entry->cpu_idle)
-        tally_add(table->frame, &table->total.tally, entry->shown);
+        tally_add(table->frame, tally_in(table->total), entry->shown);
     if (is_new && query->fold && life_in(query->scope, entry->shown->marks) == TASK_BRIEF) {
         subject->gathering = gathering;
         subject->row = FOLDED;

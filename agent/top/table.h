@@ -33,7 +33,7 @@ struct row {
 struct table {
     const struct frame *frame;
     struct query query;
-    union any_tally total;
+    struct tally_room total;
     SNAPSHOT_ARRAY(struct row) rows;
     SNAPSHOT_ARRAY(char) tallies;
     SNAPSHOT_ARRAY(struct row *) order; /* set by table_sort */

@@ -35,7 +35,7 @@ static void check_sums(struct rig *rig, uint64_t total)
         for (size_t i = 0; i < table->rows.count; i++)
             sum += table->rows.items[i].tally->counts[COLUMN_CPU_TIME];
         assert_int_equal(sum, total);
-        assert_int_equal(table->total.tally.counts[COLUMN_CPU_TIME], total);
+        assert_int_equal(tally_in(table->total)->counts[COLUMN_CPU_TIME], total);
     }
 }
 
@@ -73,9 +73,10 @@ static void every_scope_sums_to_what_was_fed(void **state)
 
             assert_int_equal(time_of(tree, "/"), total);
             assert_int_equal(time_of(tree, "/a"), below_a);
-            assert_int_equal(gather(rig, (struct query){.scope = BY_THREAD, .within = a})
-                                 ->total.tally.counts[COLUMN_CPU_TIME],
-                             below_a);
+            assert_int_equal(
+                tally_in(gather(rig, (struct query){.scope = BY_THREAD, .within = a})->total)
+                    ->counts[COLUMN_CPU_TIME],
+                below_a);
         }
         if (ends_frame)
             total = below_a = 0;
