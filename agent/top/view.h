@@ -5,7 +5,7 @@
 #include "top/table.h"
 
 enum {
-    VIEW_DEPTH = 3, /* cgroup, process, thread */
+    VIEW_DEPTH = 4, /* cgroup, process, the members of a folded row, thread */
     FILTER_SIZE = 128,
 };
 

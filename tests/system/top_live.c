@@ -97,7 +97,7 @@ SYSTEM_TEST(live_enter_drills_down_and_escape_goes_back, NEEDS_HOST)
     struct scene scene = start_scene();
 
     tmux_start(120, 30);
-    start_live("", "--by cgroup -s faults");
+    start_live("", "--by cgroup -s faults -i");
     tmux_await("├─db.*\n.*└─web");
     tmux_press("End", "Up", "Enter");
     tmux_await("^\\[process\\] in cgroup .*/site/db .*\n.*\n *%d ", scene.heavy->pid);
@@ -134,7 +134,8 @@ SYSTEM_TEST(live_keys_sort_filter_and_pause, NEEDS_HOST)
 
     tmux_press("+", "+", "-");
     tmux_await("every 0.25s");
-    tmux_press("Z");
+    /* With idle rows, both are there even if a busy host kept one from running. */
+    tmux_press("i", "Z");
 
     const char *paused = tmux_await("PAUSED(.*\n)+.* 1/2$");
 
@@ -143,7 +144,7 @@ SYSTEM_TEST(live_keys_sort_filter_and_pause, NEEDS_HOST)
     assert_string_equal(tmux("capture-pane", "-p"), paused);
     tmux_press("Tab");
     tmux_await("\\[thread\\](.*\n)+.*%s", scene.light->name);
-    tmux_press("BTab", "Z");
+    tmux_press("BTab", "Z", "i");
     tmux_await_no("PAUSED|%s", scene.light->name);
     tmux_press("i");
     tmux_await("^ *%d +%s +0.0 ", scene.light->pid, scene.light->name);
@@ -228,8 +229,9 @@ SYSTEM_TEST(live_keeps_names_text_in_any_locale, NEEDS_HOST)
 {
     const char *site = cgroup_make("site");
 
-    for (const char *const *name = WORDS("a\033]2;owned\a", "b日本語", "c\n\xe2\x80\xaez"); *name;
-         name++) {
+    for (const char *const *name =
+             WORDS("a\033]2;owned\a", "b日本語", "c\n\xe2\x80\xaez\xe2\x80\xac");
+         *name; name++) {
         struct worker *worker = worker_start("plain", tick_quietly, (void *)*name);
 
         cgroup_move(site, worker->pid);
@@ -239,7 +241,7 @@ SYSTEM_TEST(live_keeps_names_text_in_any_locale, NEEDS_HOST)
     start_live("", "-s comm");
     /* Each name is padded to 15 cells, and the figure after it ends 7 further on. */
     tmux_await("a\xef\xbf\xbd]2;owned\xef\xbf\xbd {5}.{4}\\.. .*\n.* b日本語 {9}.{4}\\.. .*\n"
-               ".* c\\?\\?z {12}.{4}\\.. ");
+               ".* c\\?\\?z\\? {11}.{4}\\.. ");
     check_matches(tmux("capture-pane", "-pe"), "\033\\[4[0-7]m");
     tmux_press("q");
     tmux_await("^status 0");

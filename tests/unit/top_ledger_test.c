@@ -160,7 +160,7 @@ static void history_has_every_frame_and_the_gaps(void **state)
         row_named(gather(rig, (struct query){.scope = BY_CGROUP, .tree = true}), "/a")->subject;
 
     for (uint64_t frame = 201 - HISTORY_FRAMES; frame < 200; frame++)
-        assert_int_equal(lround(1000 * subject_recall(a, frame).cpus), frame % 7 < 3 ? frame : 0);
+        assert_int_equal(lroundf(1000 * subject_recall(a, frame).cpus), frame % 7 < 3 ? frame : 0);
 }
 
 int main(void)

@@ -185,9 +185,9 @@ static void long_names_keep_both_ends(void **state)
     line_clear(&line);
     line_add_ends(&line, "/kubepods/burstable/pod1234", 12);
     line_add_ends(&line, "日本語の名前です", 10);
-    line_add(&line, "\x1b\x9b\xc2\x9b\xe2\x80\xa8\xe2\x81\xa6"
+    line_add(&line, "\x1b\x9b\xc2\x9b\xe2\x80\xa8\xe2\x81\xa6\xe2\x81\xa9"
                     "e\xcc\x81");
-    assert_string_equal(line.text, "/kube…od1234日本…です?????e\xcc\x81");
+    assert_string_equal(line.text, "/kube…od1234日本…です??????e\xcc\x81");
     assert_int_equal(line.width, widest_line(line.text));
 }
 
