@@ -165,9 +165,9 @@ SYSTEM_TEST(overflow_accounting_marks_events_only, NEEDS_HOST)
     worker_resume(spinner);
 
     const char *table =
-        run_top("-d", "300ms", "--accounting=overflow", "-e", "cpu-clock", "--limit=0");
+        run_top("-d", "300ms", "--accounting=overflow", "-e", "minor-faults", "--limit=0");
 
-    check_matches(table, format("%s( +[<0-9.]+){2} +~[0-9.mus]+ +[0-9]", spinner->name));
+    check_matches(table, format("%s( +[<0-9.]+){2} +~[<0-9.k]+ +[0-9]", spinner->name));
 }
 
 SYSTEM_TEST(without_a_pmu_no_column_is_empty, NEEDS_NO_PMU)
