@@ -209,14 +209,17 @@ int on_overflow(void *context)
     SEC("tp_btf/" tracepoint)                                                                      \
     int name(const __u64 *arguments)                                                               \
     {                                                                                              \
-        stint_split((struct task_struct *)arguments[task_argument], renaming);                     \
+        stint_split((struct task_struct *)arguments[task_argument], renaming,                      \
+                    current_task_descends());                                                      \
         return 0;                                                                                  \
     }                                                                                              \
     SEC("tp_btf/" tracepoint)                                                                      \
     int name##_pinned(const __u64 *arguments)                                                      \
     {                                                                                              \
+        int descends = current_task_descends();                                                    \
+                                                                                                   \
         bpf_preempt_disable();                                                                     \
-        stint_split((struct task_struct *)arguments[task_argument], renaming);                     \
+        stint_split((struct task_struct *)arguments[task_argument], renaming, descends);           \
         bpf_preempt_enable();                                                                      \
         return 0;                                                                                  \
     }

@@ -178,12 +178,15 @@ static __always_inline void split_finish(struct cpu_record *cpu, struct task_str
 
 /* Starts a new stint for the current task if `changed` gives it its labels: the cgroup has just
  * changed, or the name is about to. */
-static __always_inline void stint_split(const struct task_struct *changed, bool renaming)
+static __always_inline void stint_split(const struct task_struct *changed, bool renaming,
+                                        int descends)
 {
     struct task_struct *task = bpf_get_current_task_btf();
     struct task_view view;
 
     task_view_take(&view, task);
+    view.descent_known = true;
+    view.descends = descends;
 
     struct cpu_record *cpu = cpu_at(bpf_get_smp_processor_id());
 

@@ -12,6 +12,8 @@ struct task_view {
     struct task_struct *leader;
     const struct cred *credentials;
     __u64 cgroup_id;
+    bool descent_known;
+    int descends;
 };
 
 static __always_inline void task_view_take(struct task_view *view, struct task_struct *task)
@@ -20,7 +22,15 @@ static __always_inline void task_view_take(struct task_view *view, struct task_s
     view->leader = task->group_leader;
     view->credentials = task->real_cred;
     view->cgroup_id = task->cgroups->dfl_cgrp->kn->id;
+    view->descent_known = false;
     barrier();
+}
+
+/* Linux 6.12 refuses a call to a global function while preemption is disabled, so a program that
+ * disables it asks first, and puts the answer in its view. */
+static __always_inline int current_task_descends(void)
+{
+    return mark_descendants ? descends_from_agent(bpf_get_current_task()) : 0;
 }
 
 /* sched_info needs CONFIG_SCHED_INFO. */
@@ -91,7 +101,8 @@ static __always_inline void task_describe(const struct task_view *view, struct t
     barrier();
     struct task_struct *plain = (struct task_struct *)record->key.task;
 
-    if (mark_descendants && descends_from_agent((__u64)plain))
+    if (mark_descendants &&
+        (view->descent_known ? view->descends : descends_from_agent((__u64)plain)))
         record->flags |= RECORD_DESCENDANT;
     if (!in_pid_namespace) {
         record->tid = task->pid;
