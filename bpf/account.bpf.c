@@ -196,9 +196,13 @@ int on_overflow(void *context)
         return 0;
 
     struct task_record *record = record_at(cpu->running);
+    __u32 event = cpu->counted & 1U << bpf_get_attach_cookie(context);
 
+    /* A switch is under way, or was missed. Then the next one is the better judge. */
+    if (cpu->task != bpf_get_current_task())
+        event &= ~cpu->exact;
     if (record)
-        charge_events(cpu, record, cpu->counted & 1U << bpf_get_attach_cookie(context));
+        charge_events(cpu, record, event);
     cpu_leave(cpu);
     return 0;
 }

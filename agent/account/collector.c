@@ -177,10 +177,13 @@ const struct snapshot *collector_drain(struct collector *collector)
 {
     struct snapshot *snapshot = &collector->snapshot;
     struct programs *programs = &collector->context.programs;
-    uint64_t now_ns = clock_now_ns();
     uint64_t missed_renames = programs_missed_renames(programs);
 
     snapshot_reset(snapshot);
+
+    /* As close to the flushes as can be. */
+    uint64_t now_ns = clock_now_ns();
+
     snapshot->span_ns = now_ns - snapshot->time_ns;
     snapshot->time_ns = now_ns;
     snapshot->lost[LOSS_MISSED_RENAME] = missed_renames - collector->missed_renames;

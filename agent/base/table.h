@@ -7,6 +7,10 @@
 #include <uthash.h>
 #include <utlist.h>
 
+/* Each step along a chain is a cache miss, and uthash lets chains reach ten. */
+#undef HASH_BKT_CAPACITY_THRESH
+#define HASH_BKT_CAPACITY_THRESH 6U
+
 /* Empties a table whose handles are named hh, calling `destroy` on each item. */
 #define table_destroy(table, destroy)                                                              \
     do {                                                                                           \

@@ -91,7 +91,6 @@ static void do_job(void *unused)
 {
     (void)unused;
     load_faults(FAULTS);
-    sleep_ms(1);
 }
 
 static void run_nightly_job(struct load *load)

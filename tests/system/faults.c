@@ -81,3 +81,32 @@ SYSTEM_TEST(faults_of_exited_threads_stay_with_their_process, NEEDS_NOTHING)
 {
     check_faults_of(fault_in_threads);
 }
+
+enum {
+    JOBS = 300,
+    JOB_FAULTS = 2000
+};
+
+static void run_named_job(void *name)
+{
+    worker_rename(name);
+    load_faults(JOB_FAULTS);
+}
+
+static void run_jobs(void *unused)
+{
+    (void)unused;
+    for (int job = 0; job < JOBS; job++)
+        worker_reap(worker_fork(run_named_job, (void *)unique(format("job%d", job))));
+}
+
+/* Some hosts' kernels skip the switch program now and then; no overflow may then go astray. */
+SYSTEM_TEST(each_of_many_jobs_keeps_its_own_events, NEEDS_HOST)
+{
+    struct agent *agent = agent_start("--events=minor-faults");
+    struct span span = agent_watch_step(agent, worker_start("jobs", run_jobs, NULL));
+
+    for (int job = 0; job < JOBS; job++)
+        check_range(comm_rise(span, "minor_faults", unique(format("job%d", job))), JOB_FAULTS,
+                    INFINITY);
+}
