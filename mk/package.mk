@@ -7,9 +7,9 @@ DEB_ROOT := $(abspath $(BUILD))/deb/debian/pmu-agent
 DEB = $(BUILD)/pmu-agent_$(VERSION)_$(shell dpkg --print-architecture).deb
 PACKAGE_TESTS := $(addprefix test-package-,systemd deb source)
 PACKAGE_TREE := $(BUILD)/clean-tree.tar
-PACKAGE_MIRROR = $(or $(DEBIAN_MIRROR:%=%/debian),$(firstword $(shell apt-get indextargets \
+PACKAGE_MIRROR = $(or $(firstword $(shell apt-get indextargets \
 	--no-release-info --format '$$(REPO_URI)' 'Release: bookworm' 'Component: main')),\
-	$(error apt has no source for Debian 12; set DEBIAN_MIRROR))
+	$(error apt has no source for Debian 12))
 
 .PHONY: deb test-packages $(PACKAGE_TESTS) test-package-container
 
