@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/log.h"
+#include "base/resources.h"
 
 #define KERNEL_BTF "/sys/kernel/btf/vmlinux"
 
@@ -44,7 +45,7 @@ int kernel_prepare(struct error *error)
     /* Two for each event and CPU. */
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
-    return 0;
+    return resources_check(error);
 }
 
 int kernel_explain(int result, const char *what, struct error *error)

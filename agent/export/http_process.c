@@ -11,7 +11,6 @@
 
 #include "base/cleanup.h"
 #include "base/log.h"
-#include "base/resources.h"
 #include "export/channel.h"
 #include "export/http.h"
 
@@ -105,7 +104,7 @@ int http_process_start(struct http_process *process, const struct http_settings 
                                      .address = settings->address,
                                      .scheme = settings->secrets.key ? "https" : "http"};
     /* The two processes share these limits, and neither has taken anything yet. */
-    if (result < 0 || (result = resources_check(error)) < 0)
+    if (result < 0)
         return result;
 
     CLEANUP(closep) int listener = listener_open(&process->address, error);

@@ -86,7 +86,6 @@ static void fork_in_steps(void *unused)
     }
 }
 
-/* The sleep keeps the faults out of the last stint, which no later switch could make up for. */
 static void do_job(void *unused)
 {
     (void)unused;
