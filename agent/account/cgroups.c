@@ -36,7 +36,7 @@ static int open_by_id(const struct cgroups *cgroups, uint64_t id)
     union {
         struct file_handle handle;
         char room[sizeof(struct file_handle) + sizeof(id)];
-    } file = {.handle = {sizeof(id), FILEID_KERNFS}};
+    } file = {.handle = {.handle_bytes = sizeof(id), .handle_type = FILEID_KERNFS}};
 
     memcpy(file.room + offsetof(struct file_handle, f_handle), &id, sizeof(id));
     return open_by_handle_at(cgroups->root_fd, &file.handle, O_PATH | O_CLOEXEC);

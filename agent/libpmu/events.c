@@ -5,21 +5,6 @@
 
 #include "base/cleanup.h"
 #include "event/resolve.h"
-#include "event/text.h"
-
-/* The parser passes over page-faults and context-switches, which the agent has built in, unless a
- * modifier narrows them. "Not idle" does that, and means nothing to a thread. */
-static int resolve_built_in(struct event *event, struct event_spec spec, const struct pmu_set *pmus,
-                            struct error *error)
-{
-    text_copy(spec.inherited_modifiers, sizeof(spec.inherited_modifiers), "I");
-
-    int result = event_resolve(event, &spec, pmus, error);
-
-    event->exclude_idle = false;
-    text_copy(event->spec, sizeof(event->spec), spec.text);
-    return result;
-}
 
 /* A thread's event has no CPU from which the kernel could tell which PMU a generic code is for. */
 static void name_pmus(struct event *event, const struct pmu_set *pmus)
@@ -38,8 +23,6 @@ static int resolve(struct event *event, const struct event_spec *spec, const str
 {
     int result = event_resolve(event, spec, pmus, error);
 
-    if (result == EVENT_IS_BUILT_IN)
-        result = resolve_built_in(event, *spec, pmus, error);
     if (result < 0)
         return result;
     if (!event->encoding_count)
@@ -51,8 +34,8 @@ static int resolve(struct event *event, const struct event_spec *spec, const str
     return 0;
 }
 
-static int append(struct event_list *list, const struct spec_list *specs,
-                  const struct pmu_set *pmus, struct error *error)
+static int append(struct event_list *list, struct spec_list *specs, const struct pmu_set *pmus,
+                  struct error *error)
 {
     struct event *items = reallocarray(list->items, list->count + specs->count, sizeof(*items));
 
@@ -63,6 +46,7 @@ static int append(struct event_list *list, const struct spec_list *specs,
         struct event *event = &items[list->count++];
 
         *event = (struct event){0};
+        specs->items[i].keep_built_in = true;
 
         int result = resolve(event, &specs->items[i], pmus, error);
 

@@ -50,7 +50,8 @@ static char *read_line(char *line, int size, void *context)
         reading->result = error_set(reading->error, EINVAL,
                                     "the line is not UTF-8 text of less than %d bytes", LINE_LIMIT);
     else if (has_bare_return(line))
-        reading->result = error_set(reading->error, EINVAL, "lines end in CR alone; save the file with LF or CRLF");
+        reading->result = error_set(reading->error, EINVAL,
+                                    "lines end in CR alone; save the file with LF or CRLF");
     return reading->result < 0 ? NULL : line;
 }
 
