@@ -1,7 +1,9 @@
 # make [all]     build the programs into build/bin
-# make setup     install what the build and the tests need (Debian 12)
+# make setup     install what the build and the tests need (Debian 12); beside all, run, install
+#                or deb alone, only what the build needs
 # make run       build, then serve metrics; pass options in ARGS
-# make test      unit, system and guest tests
+# make test      every suite; see docs/testing.md
+# make bench     benchmarks, against baselines in the same run
 # make lint      formatting, static analysis and warnings as errors
 # make install   honours DESTDIR and PREFIX
 # make deb       a Debian package, in build/
@@ -26,7 +28,7 @@ ifneq ($(filter setup,$(MAKECMDGOALS)),)
 LATER_GOALS := $(filter-out setup,$(MAKECMDGOALS))
 .PHONY: $(LATER_GOALS)
 setup:
-	$(SUDO) scripts/install-packages
+	$(SUDO) scripts/install-packages $(if $(LATER_GOALS),$(if $(filter-out all run install deb,$(LATER_GOALS)),,build))
 	$(if $(LATER_GOALS),$(MAKE) $(LATER_GOALS))
 $(LATER_GOALS): setup
 	@:
