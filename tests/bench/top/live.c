@@ -28,20 +28,19 @@ static void enter_terminal(void)
     setenv("LC_ALL", "C.UTF-8", 1);
 }
 
-/* Waits for the screen to change and then to settle. Returns the milliseconds to the first byte. */
-static double await_drawing(const struct live *live)
+/* Waits for the screen to change and then to settle. Returns when the first byte came. */
+static uint64_t await_drawing(const struct live *live)
 {
     struct pollfd output = {live->terminal, POLLIN, 0};
-    uint64_t start_ns = clock_now_ns();
     char bytes[65536];
 
     check(poll(&output, 1, 30000) > 0, "pmu-top draws nothing");
 
-    double waited_ms = (double)(clock_now_ns() - start_ns) / 1e6;
+    uint64_t changed_ns = clock_now_ns();
 
     while (poll(&output, 1, QUIET_MS) > 0)
         check_call(read(live->terminal, bytes, sizeof(bytes)));
-    return waited_ms;
+    return changed_ns;
 }
 
 static struct live start_live(const char *socket)
@@ -89,9 +88,10 @@ static void time_keys(const struct live *live, const struct crowd *crowd)
 
         for (int round = 0; round < 2 * ROUNDS + 2; round++) {
             double before = process_cpu_seconds(live->pid);
+            uint64_t pressed_ns = clock_now_ns();
 
             press(live, keys[i][1]);
-            figures_add(delay, await_drawing(live));
+            figures_add(delay, (double)(await_drawing(live) - pressed_ns) / 1e6);
             figures_add(cpu, (process_cpu_seconds(live->pid) - before) * 1e3);
         }
         figures_print(cpu, "ms", format("%s key, CPU", keys[i][0]));
