@@ -101,10 +101,11 @@ __noinline int add_to_table(void)
 
     if (!sum)
         return false;
-    __sync_fetch_and_add(&sum->samples, 1);
-    __sync_fetch_and_add(&sum->weight, record->counts.weight);
+    __atomic_fetch_add(&sum->samples, 1, __ATOMIC_RELAXED);
+    __atomic_fetch_add(&sum->weight, record->counts.weight, __ATOMIC_RELAXED);
     for (__u32 i = 0; i <= WITH_LIMIT && i < window_events; i++)
-        __sync_fetch_and_add(&sum->window.events[i], record->counts.window.events[i]);
+        __atomic_fetch_add(&sum->window.events[i], record->counts.window.events[i],
+                           __ATOMIC_RELAXED);
     return true;
 }
 
@@ -240,13 +241,16 @@ int on_switch(const __u64 *arguments)
     if (!sampling || !cpu || !window_enter(cpu))
         return 0;
 
+    cpu->left = ending;
     ending.switches--; /* this one is counted already */
 
     bool owned = cpu->sampled && window_turn(cpu, ending, next, &rise);
 
-    if (prev->__state & TASK_DEAD)
-        bpf_map_delete_elem(&carried, &ending.task);
-    else if (owned && prev->pid && is_in_scope(&current))
+    /* One switch late, since a task's last switch may yet be sampled. */
+    if (cpu->dead)
+        bpf_map_delete_elem(&carried, &cpu->dead);
+    cpu->dead = prev->__state & TASK_DEAD ? ending.task : 0;
+    if (owned && prev->pid && is_in_scope(&current))
         window_carry(ending.task, &rise);
     window_leave(cpu);
     return 0;

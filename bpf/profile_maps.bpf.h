@@ -6,7 +6,7 @@
 
 const volatile enum profile_scope scope;
 const volatile __u32 scope_pid;
-const volatile bool want_stacks, want_branches, want_idle, is_precise;
+const volatile bool want_stacks, want_branches, want_idle, is_precise, samples_switches;
 const volatile __u32 window_events; /* 0 without --with */
 const volatile __u64 tracepoint_period;
 const volatile __u64 hash_seed;

@@ -27,12 +27,17 @@ static __always_inline struct stint stint_of(struct task_struct *task)
     return (struct stint){task->start_time ^ (__u64)task->pid << 40, task->nvcsw + task->nivcsw};
 }
 
+static __always_inline bool is_same_stint(struct stint a, struct stint b)
+{
+    return a.task == b.task && a.switches == b.switches;
+}
+
 /* Ends the CPU's window and opens one for `next`. True if all of `rise` was within `stint`. */
 static __always_inline bool window_turn(struct profile_cpu *cpu, struct stint stint,
                                         struct stint next, struct window *rise)
 {
     __u64 first = (__u64)bpf_get_smp_processor_id() * window_events;
-    bool owned = cpu->running.task == stint.task && cpu->running.switches == stint.switches;
+    bool owned = is_same_stint(cpu->running, stint);
 
     cpu->running.task = 0;
     for (__u32 i = 0; i <= WITH_LIMIT && i < window_events; i++) {
@@ -53,6 +58,18 @@ static __always_inline void window_add(struct window *sum, const struct window *
         sum->events[i] += more->events[i];
 }
 
+/* A sample inside a switch sees the old task, with the switch already counted. It must leave the
+ * window to on_switch, which has turned it or is about to. Missed switches can look the same, so
+ * this holds for one sample only. */
+static __always_inline bool is_inside_switch(struct profile_cpu *cpu, struct stint stint)
+{
+    bool early = is_same_stint(cpu->running, (struct stint){stint.task, stint.switches - 1});
+    bool late = is_same_stint(cpu->left, stint);
+
+    cpu->left = early ? stint : (struct stint){0};
+    return early != late;
+}
+
 static __always_inline void window_take(struct profile_cpu *cpu, struct stint stint,
                                         struct window *window)
 {
@@ -60,7 +77,10 @@ static __always_inline void window_take(struct profile_cpu *cpu, struct stint st
 
     if (!window_enter(cpu))
         return;
-    if (window_turn(cpu, stint, stint, &rise))
+    /* Of the switch's own tracepoint, an early sample is certain, and can end the stint itself. */
+    if (samples_switches && !is_same_stint(cpu->left, stint))
+        stint.switches--;
+    if (!is_inside_switch(cpu, stint) && window_turn(cpu, stint, stint, &rise))
         *window = rise;
 
     struct window *earlier = bpf_map_lookup_elem(&carried, &stint.task);

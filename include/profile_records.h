@@ -72,5 +72,7 @@ struct profile_cpu {
     __u64 hits;           /* of a tracepoint, since its last overflow */
     __u64 busy;           /* the fields below are being changed */
     struct stint running; /* began no later than `last` was read; zero if unknown */
+    struct stint left;    /* the last switch's old task, as a sample later in that switch sees it */
+    __u64 dead;           /* that task, if the switch was its last */
     struct window last;
 } __attribute__((aligned(64)));

@@ -1,10 +1,7 @@
 #include "base/child.h"
 
 #include <errno.h>
-#include <grp.h>
-#include <pwd.h>
 #include <signal.h>
-#include <stdint.h>
 #include <string.h>
 #include <sys/pidfd.h>
 #include <sys/prctl.h>
@@ -12,6 +9,7 @@
 #include <sys/wait.h>
 
 #include "base/cleanup.h"
+#include "base/invoker.h"
 
 enum {
     EXIT_NOT_RUNNABLE = 126,
@@ -29,42 +27,6 @@ static const int relayed_signals[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP};
 static struct sigaction saved_actions[ARRAY_SIZE(relayed_signals)];
 static const struct child *relay_target;
 
-static int read_id(const char *variable, uint32_t *id, struct error *error)
-{
-    const char *text = getenv(variable);
-    char *end = NULL;
-    unsigned long value = text ? strtoul(text, &end, 10) : 0;
-
-    if (end == text || *end || value >= UINT32_MAX)
-        return error_set(error, EINVAL, "%s is not an id; unset SUDO_UID to run as root", variable);
-    *id = (uint32_t)value;
-    return 0;
-}
-
-static int become_invoking_user(struct error *error)
-{
-    uint32_t uid = 0, gid = 0;
-
-    if (geteuid() != 0 || !getenv("SUDO_UID"))
-        return 0;
-    if (read_id("SUDO_UID", &uid, error) < 0 || read_id("SUDO_GID", &gid, error) < 0)
-        return -EINVAL;
-    if (uid == 0)
-        return 0;
-
-    const struct passwd *user = getpwuid(uid);
-
-    if (user) {
-        setenv("HOME", user->pw_dir, 1);
-        setenv("USER", user->pw_name, 1);
-        setenv("LOGNAME", user->pw_name, 1);
-    }
-    if ((user ? initgroups(user->pw_name, gid) : setgroups(0, NULL)) < 0 ||
-        setresgid(gid, gid, gid) < 0 || setresuid(uid, uid, uid) < 0)
-        return error_set(error, errno, "cannot become user %u, who called sudo: %m", uid);
-    return 0;
-}
-
 static _Noreturn void run_when_released(int gate_fd, char *const *argv)
 {
     struct failure failure = {0};
@@ -73,7 +35,7 @@ static _Noreturn void run_when_released(int gate_fd, char *const *argv)
     /* What exec does before it renames the process is the command's work, not ours. */
     prctl(PR_SET_NAME, basename(argv[0]));
     /* Before the gate, so that looking the user up is not counted as the command's work. */
-    failure.result = become_invoking_user(&failure.error);
+    failure.result = invoker_become(&failure.error);
     if (write(gate_fd, "", 1) != 1 || TEMP_FAILURE_RETRY(read(gate_fd, &go, 1)) != 1)
         _exit(EXIT_RUNTIME);
     if (failure.result == 0) {
@@ -116,8 +78,9 @@ static void relay(int number, siginfo_t *info, void *context)
     int saved_errno = errno;
 
     (void)context;
-    /* The kernel's, which are the terminal's, went to the whole process group. */
-    if (info->si_code != SI_KERNEL && info->si_pid != relay_target->pid)
+    /* The terminal's went to the whole process group, but its hangup to the session's leader. */
+    if (info->si_code == SI_KERNEL ? number == SIGHUP && getsid(0) == getpid()
+                                   : info->si_pid != relay_target->pid)
         pidfd_send_signal(relay_target->ended_fd, number, NULL, 0);
     errno = saved_errno;
 }

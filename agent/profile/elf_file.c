@@ -6,20 +6,72 @@
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 
 #include "base/cleanup.h"
+#include "profile/budget.h"
 #include "profile/root.h"
 
 #define DEBUG_DIRECTORY "/usr/lib/debug"
 
+enum {
+    SEGMENT_LIMIT = 16, /* executable ones; linkers make one or two */
+    HEADER_COST = 512,  /* libelf's memory for a section or a segment, at most */
+};
+
+/* Only object files need the extended counts, for which libelf would allocate at once. */
+static bool has_extended_counts(int fd)
+{
+    union {
+        Elf32_Ehdr narrow;
+        Elf64_Ehdr wide;
+    } header = {0};
+
+    if (pread(fd, &header, sizeof(header), 0) < 0)
+        return true;
+    return header.wide.e_ident[EI_CLASS] == ELFCLASS32
+               ? (header.narrow.e_shoff && !header.narrow.e_shnum) ||
+                     header.narrow.e_phnum == PN_XNUM
+               : (header.wide.e_shoff && !header.wide.e_shnum) || header.wide.e_phnum == PN_XNUM;
+}
+
+/* Pays for all that libelf may be asked to read, since it reads a section whole. */
+static bool afford(Elf *elf)
+{
+    uint64_t cost = 0;
+    size_t names = 0;
+    GElf_Shdr header;
+    GElf_Phdr segment;
+
+    for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
+        cost += HEADER_COST + (segment.p_type == PT_NOTE ? MIN(segment.p_filesz, UINT32_MAX) : 0);
+    for (Elf_Scn *at = NULL; (at = elf_nextscn(elf, at)) && gelf_getshdr(at, &header);) {
+        uint64_t size = MIN(header.sh_size, UINT32_MAX);
+
+        cost += HEADER_COST;
+        if (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM)
+            cost += size + size / gelf_fsize(elf, ELF_T_SYM, 1, EV_CURRENT) * sizeof(struct symbol);
+        else if (header.sh_type == SHT_STRTAB || header.sh_type == SHT_NOTE)
+            cost += header.sh_flags & SHF_COMPRESSED ? UINT32_MAX : size;
+    }
+    if (!budget_take(BUDGET_ELF, cost))
+        return false;
+    elf_getshdrstrndx(elf, &names);
+    for (Elf_Scn *at = NULL; (at = elf_nextscn(elf, at)) && gelf_getshdr(at, &header);)
+        if (strcmp(elf_strptr(elf, names, header.sh_name) ?: "", ".gnu_debuglink") == 0)
+            return budget_take(BUDGET_ELF, header.sh_size);
+    return true;
+}
+
 /* Read, not mapped: a file that is cut short under a mapping would kill us. */
-static Elf *begin(int fd)
+static Elf *begin(int fd, bool *too_large)
 {
     elf_version(EV_CURRENT);
 
-    Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
+    Elf *elf = has_extended_counts(fd) ? NULL : elf_begin(fd, ELF_C_READ, NULL);
 
-    if (elf_kind(elf) == ELF_K_ELF)
+    *too_large = elf_kind(elf) == ELF_K_ELF && !afford(elf);
+    if (elf_kind(elf) == ELF_K_ELF && !*too_large)
         return elf;
     elf_end(elf);
     return NULL;
@@ -37,7 +89,8 @@ static void read_build_id(Elf *elf, char text[BUILD_ID_SIZE])
 
 void elf_file_open(struct elf_file *file, int fd)
 {
-    *file = (struct elf_file){.elf = begin(fd)};
+    *file = (struct elf_file){0};
+    file->elf = begin(fd, &file->too_large);
     read_build_id(file->elf, file->build_id);
 }
 
@@ -70,27 +123,32 @@ static Elf_Scn *find_section(Elf *elf, GElf_Word type, GElf_Shdr *header)
     return NULL;
 }
 
-static uint32_t checksum(int fd)
+static bool has_checksum(int fd, uint32_t expected)
 {
     char block[65536];
+    struct stat status;
     uint32_t sum = 0;
 
-    for (ssize_t got; (got = read(fd, block, sizeof(block))) > 0;)
+    if (fstat(fd, &status) < 0 || !budget_take(BUDGET_CHECKSUMS, (uint64_t)status.st_size))
+        return false;
+    for (ssize_t got, left = status.st_size; left > 0 && (got = read(fd, block, sizeof(block))) > 0;
+         left -= got)
         sum = libdeflate_crc32(sum, block, (size_t)got);
-    return sum;
+    return sum == expected;
 }
 
 /* The debug file of another build would give wrong names. */
 static bool adopt_debug(struct elf_file *file, int found, GElf_Word link_checksum)
 {
     CLEANUP(closep) int fd = root_read(found);
-    Elf *debug = fd < 0 ? NULL : begin(fd);
+    bool too_large;
+    Elf *debug = fd < 0 ? NULL : begin(fd, &too_large);
     char build_id[BUILD_ID_SIZE];
     GElf_Shdr header;
 
     read_build_id(debug, build_id);
     if (!find_section(debug, SHT_SYMTAB, &header) || strcmp(build_id, file->build_id) != 0 ||
-        (!build_id[0] && checksum(fd) != link_checksum)) {
+        (!build_id[0] && !has_checksum(fd, link_checksum))) {
         elf_end(debug);
         return false;
     }
@@ -143,7 +201,7 @@ static bool is_code(const GElf_Sym *symbol, const char *name)
 }
 
 static void add_functions(struct symbol_table *table, Elf *elf, GElf_Word type,
-                          const GElf_Phdr *segment)
+                          const GElf_Phdr *segments, const GElf_Phdr *end)
 {
     GElf_Shdr header = {0}, home;
     Elf_Data *data = elf_getdata(find_section(elf, type, &header), NULL);
@@ -151,10 +209,15 @@ static void add_functions(struct symbol_table *table, Elf *elf, GElf_Word type,
 
     for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
         const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
+        const GElf_Phdr *segment = segments;
+
+        while (segment < end && symbol.st_value - segment->p_vaddr >= segment->p_filesz)
+            segment++;
+        if (segment == end || !is_code(&symbol, name))
+            continue;
+
         uint64_t size = symbol.st_size, into = symbol.st_value - segment->p_vaddr;
 
-        if (into >= segment->p_filesz || !is_code(&symbol, name))
-            continue;
         /* Among exported symbols alone, the next one is no sign of where this one ends. */
         if (!size && type == SHT_SYMTAB && gelf_getshdr(elf_getscn(elf, symbol.st_shndx), &home) &&
             symbol.st_value - home.sh_addr < home.sh_size)
@@ -185,16 +248,16 @@ void elf_file_read_symbols(const struct elf_file *file, struct symbol_table *tab
 {
     Elf *source = file->debug ?: file->elf;
     GElf_Shdr header;
-    GElf_Phdr segment;
+    GElf_Phdr segments[SEGMENT_LIMIT], *end = segments;
 
     if (!file->elf)
         return;
 
     GElf_Word type = find_section(source, SHT_SYMTAB, &header) ? SHT_SYMTAB : SHT_DYNSYM;
 
-    for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++)
-        if (segment.p_type == PT_LOAD && segment.p_flags & PF_X)
-            add_functions(table, source, type, &segment);
+    for (int i = 0; end < segments + SEGMENT_LIMIT && gelf_getphdr(file->elf, i, end); i++)
+        end += end->p_type == PT_LOAD && end->p_flags & PF_X;
+    add_functions(table, source, type, segments, end);
     add_linkage_stubs(table, file->elf);
     symbol_table_sort(table);
 }

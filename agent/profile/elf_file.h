@@ -11,7 +11,8 @@ enum {
 };
 
 struct elf_file {
-    Elf *elf; /* NULL if the file is something else */
+    Elf *elf; /* NULL if the file is something else, or too large */
+    bool too_large;
     Elf *debug;
     int debug_fd;
     char build_id[BUILD_ID_SIZE]; /* in hex; empty if it has none */

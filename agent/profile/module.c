@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <libiberty/demangle.h>
 #include <limits.h>
+#include <setjmp.h>
 #include <sys/stat.h>
 
 #undef ARRAY_SIZE /* libiberty has its own */
@@ -88,14 +89,18 @@ struct module *modules_file(struct modules *modules, const struct mapped_file *f
     return module;
 }
 
-/* Anyone can write to /tmp, so the map must belong to the process's user or to root. */
+/* Anyone can write to /tmp, so the map must belong to the process's user or to root, and be no
+ * link to some other file of theirs. */
 static void open_jit_map(struct module *module)
 {
-    CLEANUP(closep)
-    int fd = root_read(root_find(module->jit.directory, "perf-%d.map", module->jit.pid));
+    char name[32];
+
+    snprintf(name, sizeof(name), "perf-%d.map", module->jit.pid);
+
+    CLEANUP(closep) int fd = root_read(root_find_entry(module->jit.directory, name));
     struct stat status;
 
-    if (fd >= 0 && fstat(fd, &status) == 0 &&
+    if (fd >= 0 && fstat(fd, &status) == 0 && status.st_nlink <= 1 &&
         (status.st_uid == module->jit.owner || status.st_uid == 0)) {
         closep(&module->fd);
         module->fd = take_fd(&fd);
@@ -200,15 +205,48 @@ char *name_clean(const char *raw)
     return clean;
 }
 
+struct demangled {
+    char text[NAME_LIMIT + 1];
+    size_t length;
+    jmp_buf full;
+};
+
+static void append(const char *part, size_t length, void *argument)
+{
+    struct demangled *name = argument;
+
+    for (size_t i = 0; i < length; i++) {
+        if (name->length == NAME_LIMIT)
+            longjmp(name->full, 1);
+        name->text[name->length++] = part[i];
+    }
+}
+
+/* A name can double with every few bytes, and only a jump stops a demangler. */
+static bool demangle(const char *mangled, struct demangled *name)
+{
+    const int options = DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI;
+
+    name->length = 0;
+    if (setjmp(name->full))
+        return true;
+    /* Rust first, since its older names are also valid C++. */
+    if (rust_demangle_callback(mangled, options, append, name))
+        return true;
+    name->length = 0;
+    return cplus_demangle_v3_callback(mangled, options, append, name);
+}
+
 char *name_of_symbol(const struct symbol *symbol)
 {
     char bare[NAME_LIMIT];
+    struct demangled name;
 
     text_copy(bare, sizeof(bare), symbol->name);
     /* A symbol's version is no part of the function's name. */
     *(strstr(bare, "@@") ?: strstr(bare, "@GLIBC") ?: strchr(bare, '\0')) = '\0';
-
-    CLEANUP(freep) char *demangled = cplus_demangle(bare, DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI);
-
-    return name_clean(demangled ?: bare);
+    if (!demangle(bare, &name))
+        return name_clean(bare);
+    name.text[name.length] = '\0';
+    return name_clean(name.text);
 }

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 
 #include "base/cleanup.h"
+#include "base/invoker.h"
 #include "event/text.h"
 
 enum {
@@ -59,13 +60,16 @@ int output_open(struct output *output, const struct output_settings *settings,
                    ? error_set(error, EINVAL, "pprof's format is binary; add -o profile.pb.gz")
                    : 0;
 
-    int fd = open(settings->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    int fd = invoker_open_output(settings->path, O_CREAT | O_EXCL, error);
 
     output->path = settings->path;
     output->created = fd >= 0;
-    if (fd < 0 && errno == EEXIST)
-        fd = open(settings->path, O_WRONLY | O_CLOEXEC);
-    if (!(output->file = fd < 0 ? NULL : fdopen(fd, "w")))
+    if (fd == -EEXIST)
+        fd = invoker_open_output(settings->path, 0, error);
+    output->file = NULL;
+    if (fd < 0)
+        return -EIO;
+    if (!(output->file = fdopen(fd, "w")))
         return error_set(error, EIO, "cannot write %s: %m", settings->path);
     return 0;
 }
@@ -75,7 +79,7 @@ void output_close(struct output *output)
     if (output->path && output->file)
         fclose(output->file);
     if (output->path && output->created)
-        unlink(output->path);
+        invoker_unlink(output->path);
     *output = (struct output){0};
 }
 

@@ -201,7 +201,8 @@ struct code_address processes_resolve(struct processes *processes, pid_t pid, ui
     struct module *module = mapping->module;
 
     /* Some JITs write to a file in memory, so as to map it twice. */
-    if (!module || (module->kind == MODULE_FILE && module->fd >= 0 && !module->elf.elf)) {
+    if (!module || (module->kind == MODULE_FILE && module->fd >= 0 && !module->elf.elf &&
+                    !module->elf.too_large)) {
         if (!process->jit)
             process->jit = modules_add_jit(&processes->modules, pid);
         return (struct code_address){process->jit, address};

@@ -32,6 +32,8 @@ static void configure(struct profile_bpf *object, const struct profile_plan *pla
     object->rodata->want_stacks = plan->stacks;
     object->rodata->want_branches = plan->branches;
     object->rodata->is_precise = event->precise_ip;
+    object->rodata->samples_switches =
+        is_tracepoint(plan) && strcasestr(event->spec, "sched_switch");
     /* Idle time is no cost, but an event in an interrupt of an idle CPU is. */
     object->rodata->want_idle =
         scope->kind == PROFILE_MACHINE && event->kind != EVENT_CLOCK && !event->exclude_idle;

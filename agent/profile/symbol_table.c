@@ -6,10 +6,11 @@
 #include "base/cleanup.h"
 #include "base/memory.h"
 #include "event/text.h"
+#include "profile/budget.h"
 
 enum {
     READ_SIZE = 1 << 16,
-    TEXT_LIMIT = 1 << 30,
+    KALLSYMS_LIMIT = 1 << 30,
     LONGEST_KERNEL_FUNCTION = 1 << 17, /* kallsyms has no sizes, and modules leave gaps */
 };
 
@@ -69,16 +70,22 @@ void symbol_table_destroy(struct symbol_table *table)
     *table = (struct symbol_table){0};
 }
 
-/* Only whole lines: a JIT may be in the middle of writing one. */
-static char *read_lines(int fd)
+/* Only whole lines, up to the first NUL: a JIT may be in the middle of writing one. */
+static char *read_lines(int fd, size_t limit)
 {
     char *text = NULL;
     size_t length = 0, capacity = 0;
 
-    for (ssize_t got = 0; !text || (got > 0 && length < TEXT_LIMIT);
-         length += (size_t)MAX(got, 0)) {
-        text = memory_grow(text, &capacity, length + READ_SIZE + 1, 1);
-        got = read(fd, text + length, READ_SIZE);
+    for (bool more = true; more;) {
+        size_t room = MIN(READ_SIZE, limit - length);
+
+        text = memory_grow(text, &capacity, length + room + 1, 1);
+
+        ssize_t got = read(fd, text + length, room);
+        size_t kept = got > 0 ? strnlen(text + length, (size_t)got) : 0;
+
+        length += kept;
+        more = got > 0 && kept == (size_t)got;
     }
 
     char *last = memrchr(text, '\n', length);
@@ -90,7 +97,8 @@ static char *read_lines(int fd)
 /* Each line is "ADDRESS TYPE NAME", then perhaps "\t[MODULE]". */
 void symbol_table_read_kallsyms(struct symbol_table *table, int fd)
 {
-    for (char *rest = table->text = read_lines(fd), *line; (line = strsep(&rest, "\n"));) {
+    for (char *rest = table->text = read_lines(fd, KALLSYMS_LIMIT), *line;
+         (line = strsep(&rest, "\n"));) {
         uint64_t start = strtoull(line, &line, 16);
 
         if (!start || strnlen(line, 4) < 4 || !strchr("tTwW", line[1]))
@@ -110,19 +118,29 @@ void symbol_table_read_kallsyms(struct symbol_table *table, int fd)
     symbol_table_sort(table);
 }
 
-/* Each line is "ADDRESS SIZE NAME". Code is replaced, so later lines win. */
+/* Each line is "ADDRESS SIZE NAME". Code is replaced, so later lines win, and part of a map
+ * would give wrong names. */
 void symbol_table_read_jit_map(struct symbol_table *table, int fd)
 {
     uint32_t rank = SYMBOL_UNSIZED;
+    off_t length = lseek(fd, 0, SEEK_HOLE);
 
-    for (char *rest = table->text = read_lines(fd), *line; (line = strsep(&rest, "\n"));) {
+    if (length <= 0 || lseek(fd, 0, SEEK_SET) < 0 || !budget_take(BUDGET_JIT, (uint64_t)length))
+        return;
+    for (char *rest = table->text = read_lines(fd, (size_t)length), *line;
+         (line = strsep(&rest, "\n"));) {
         uint64_t start = strtoull(line, &line, 16);
         uint64_t size = strtoull(line, &line, 16);
 
-        if (*line == ' ' && *(line = text_trim(line)))
-            symbol_table_add(
-                table,
-                (struct symbol){.start = start, .end = start + size, .name = line, .rank = ++rank});
+        if (*line != ' ' || !*(line = text_trim(line)))
+            continue;
+        if (!budget_take(BUDGET_JIT, sizeof(struct symbol))) {
+            symbol_table_destroy(table);
+            return;
+        }
+        symbol_table_add(
+            table,
+            (struct symbol){.start = start, .end = start + size, .name = line, .rank = ++rank});
     }
     symbol_table_sort(table);
 }

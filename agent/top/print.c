@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
+#include "base/invoker.h"
 
 const struct scope_labels scope_labels[] = {
     [BY_PROCESS] = {"pid", "comm"}, [BY_THREAD] = {"pid", "comm"}, [BY_COMM] = {NULL, "comm"},
@@ -17,14 +18,15 @@ int printer_open(struct printer *printer, const struct top_settings *settings, s
     const char *path = settings->output;
 
     *printer = (struct printer){.settings = settings};
-    if (path && strcmp(path, "-") != 0) {
-        printer->out = fopen(path, "we");
-        return printer->out ? 0 : error_set(error, errno, "cannot write to %s: %m", path);
-    }
 
+    bool to_file = path && strcmp(path, "-") != 0;
+    int standard = settings->command && !path ? STDERR_FILENO : STDOUT_FILENO;
     /* A stream of our own is buffered, which stderr is not. */
-    int fd = fcntl(settings->command && !path ? STDERR_FILENO : STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
+    int fd = to_file ? invoker_open_output(path, O_CREAT | O_TRUNC, error)
+                     : fcntl(standard, F_DUPFD_CLOEXEC, 3);
 
+    if (to_file && fd < 0)
+        return fd;
     printer->out = fdopen(fd, "w");
     return printer->out ? 0 : error_set(error, errno, "cannot write the results: %m");
 }

@@ -1,4 +1,6 @@
 /* pmuctl profile gives known work to the right functions. */
+#include <sys/mount.h>
+
 #include "support/profile.h"
 #include "support/test.h"
 
@@ -156,6 +158,34 @@ static double process_sum(const char *report, pid_t pid, const char *heading)
         if (strstr(row, format(" hotspots-%d ", pid)))
             sum += table_cell(format("%s\n%s\n", headings, row), strrchr(row, ' ') + 1, heading, 0);
     return sum;
+}
+
+static void with_tracefs(void)
+{
+    enter_private_mounts();
+    if (access("/sys/kernel/tracing/events", F_OK) < 0)
+        check_call(mount("tracefs", "/sys/kernel/tracing", "tracefs", 0, NULL));
+}
+
+/* One event fires after the profiler's own program at the switch, and the other before it. The
+ * second 2,000 faults are sampled only by the process's last switch. */
+SYSTEM_TEST(profile_with_loses_nothing_to_a_sample_inside_a_switch, NEEDS_NOTHING)
+{
+    for (const char *const *event = WORDS("cs", "sched:sched_switch"); *event; event++) {
+        struct command *profiler =
+            command_start(PROFILE("-e", *event, "--with", "faults", "--limit=0", "hotspots",
+                                  "sleep-ms", "1", "faults", "5", "sleep-ms", "1", "faults", "5"),
+                          with_tracefs);
+        const char *report = command_output(command_expect(profiler, 0));
+        char *rest = format("%s", report);
+        const char *headings = strsep(&rest, "\n");
+        double sum = 0;
+
+        for (const char *row; (row = strsep(&rest, "\n")) && *row;)
+            sum +=
+                table_cell(format("%s\n%s\n", headings, row), strrchr(row, ' ') + 1, "faults", 0);
+        check_range(sum, 4000, 4200);
+    }
 }
 
 /* Each nap hands the CPU to a process that does nothing but fault. */

@@ -67,6 +67,10 @@ SYSTEM_TEST(profile_follows_a_debug_link_only_to_the_same_build, NEEDS_HOST)
     check_named(FAULTS_OF(program, "faults", "1"), "*;heavy_faults", 300);
     SHELL("echo >>%s", below);
     check_named(FAULTS_OF(program, "faults", "1"), "*;heavy_faults", 0);
+    SHELL("truncate -s 20G %s", below);
+    check_contains(
+        command_errors(command_run(0, "pmuctl", "profile", "-e", "faults", program, "faults", "1")),
+        "without a build id are too large");
 }
 
 /* The process lingers, since a namespace can be entered only while it lives. */
@@ -119,6 +123,18 @@ SYSTEM_TEST(profile_reads_a_jit_map_and_keeps_its_names_as_text, NEEDS_HOST)
         "\uFFFD[2J&lt;/text&gt;&lt;script&gt;x()&lt;/script&gt;&amp;\uFFFD\uFFFD]]&gt;</text>");
     check_equal(count_lines(report, "<script>"), 1);
     check(!strpbrk(report, "\033\xff"), "a raw byte in the graph");
+}
+
+SYSTEM_TEST(profile_reads_no_jit_map_through_a_link, NEEDS_HOST)
+{
+    for (const char *const *link = WORDS("ln", "ln -s"); *link; link++) {
+        const char *script = format("exec 3<$(command -v hotspots); mount -t tmpfs none /tmp;"
+                                    "cd /tmp; touch other; %s other perf-$$.map;"
+                                    "exec /proc/self/fd/3 jit linked sleep-ms 200",
+                                    *link);
+
+        check_named(FAULTS_OF("unshare", "--mount", "sh", "-ec", script), "*;\\[jit]", 500);
+    }
 }
 
 /* The map is written after the last sample, and the process is gone at once. */

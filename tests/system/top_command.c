@@ -167,6 +167,23 @@ SYSTEM_TEST(ctrl_c_ends_the_command_and_leaves_the_table, NEEDS_HOST)
     tmux_await("^Exit status 130(.*\n)+Total .*\n(.*\n)?prompt>");
 }
 
+/* As under `ssh -t`, where no shell passes the hangup on. */
+SYSTEM_TEST(a_hangup_reaches_the_command_of_a_session_leader, NEEDS_HOST)
+{
+    const char *ready = scratch_path("ready"), *hung = scratch_path("hung");
+
+    for (const char *const *tool = WORDS("pmu-top", "pmuctl profile"); *tool; tool++) {
+        tmux_start(80, 24);
+        tmux_type(format("exec %s -- sh -c 'trap \"touch %s; exit\" HUP; touch %s; "
+                         "while :; do sleep 0.05; done'",
+                         *tool, hung, ready));
+        wait_until(unlink(ready) == 0, "the command of %s does not start", *tool);
+        tmux("kill-server");
+        unlink(scratch_path("tmux")); /* or the next round may meet this server as it exits */
+        wait_until(unlink(hung) == 0, "%s kept the hangup to itself", *tool);
+    }
+}
+
 static void as_if_under_sudo(void)
 {
     setenv("SUDO_UID", "65534", 1);
@@ -176,8 +193,44 @@ static void as_if_under_sudo(void)
 SYSTEM_TEST(under_sudo_the_command_runs_as_the_caller, NEEDS_HOST)
 {
     const char *const *id = WORDS("/bin/sh", "-c", "id -u; id -G; echo $USER");
+
+    check_call(chown(scratch_path("."), 65534, 65534));
+
     struct command *top = start_with(WORDS("--socket=none"), id, as_if_under_sudo);
 
     assert_string_equal(command_output(command_expect(top, 0)), "65534\n65534\nnobody\n");
     row_of("sh");
+}
+
+static void check_written_as_the_caller(const char *const *tool)
+{
+    const char *ours = scratch_path("ours"), *link = scratch_path("link");
+    const char *theirs = scratch_path(tool[0]);
+    struct stat status;
+
+#define RUN_TO(path, prepare, status)                                                              \
+    command_expect(command_start(words_join(tool, WORDS("-o", path, "--", "/bin/true")), prepare), \
+                   status)
+
+    write_text(ours, "kept");
+    check_call(chmod(ours, 0660));
+    check_call(symlink(ours, link));
+    check_contains(command_errors(RUN_TO(link, as_if_under_sudo, 1)), "who called sudo");
+    assert_string_equal(read_text(ours), "kept");
+    RUN_TO(link, without_sudo, 0);
+    assert_string_not_equal(read_text(ours), "kept");
+    check_call(unlink(link));
+
+    RUN_TO(theirs, as_if_under_sudo, 0);
+    check_call(stat(theirs, &status));
+    check(status.st_uid == 65534 && status.st_gid == 65534 && status.st_size, "not the caller's");
+    check(*command_output(RUN_TO("/dev/stdout", without_sudo, 0)), "no report");
+    check(*command_output(RUN_TO("/dev/stdout", as_if_under_sudo, 0)), "no report under sudo");
+}
+
+SYSTEM_TEST(under_sudo_a_report_is_written_as_the_caller, NEEDS_HOST)
+{
+    check_call(chown(scratch_path("."), 65534, 65534));
+    check_written_as_the_caller(WORDS("pmu-top"));
+    check_written_as_the_caller(WORDS("pmuctl", "profile", "-e", "faults"));
 }

@@ -6,7 +6,9 @@
 #include <sys/mman.h>
 
 #include "base/cleanup.h"
+#include "profile/budget.h"
 #include "profile/process.h"
+#include "profile/root.h"
 
 #include <cmocka.h>
 
@@ -166,6 +168,8 @@ static void a_damaged_file_yields_sound_symbols_or_none(void **state)
 
     (void)state;
     for (unsigned round = 0, seed = 3; round < 300; round++) {
+        budget_bytes_left[BUDGET_ELF] = 64 << 20;
+
         CLEANUP(closep) int fd = file_of(image, round % 10 ? size : below(&seed, size));
         CLEANUP(elf_file_close) struct elf_file file;
         CLEANUP(symbol_table_destroy) struct symbol_table table = {0};
@@ -186,6 +190,98 @@ static void a_damaged_file_yields_sound_symbols_or_none(void **state)
     assert_in_range(with_symbols, 100, 299);
 }
 
+static void jit_maps_end_at_a_nul_and_share_a_budget(void **state)
+{
+    static const char text[] = "100 10 whole\n200 10 cut\0\n300 10 after\n";
+    CLEANUP(closep) int fd = file_of(text, sizeof(text));
+    uint64_t usual = budget_bytes_left[BUDGET_JIT];
+
+    (void)state;
+    assert_int_equal(ftruncate(fd, 1LL << 40), 0);
+    /* The hole starts after one page, which may be a huge one. */
+    budget_bytes_left[BUDGET_JIT] = 2 * (uint64_t)lseek(fd, 0, SEEK_HOLE);
+    for (int i = 0; i < 2; i++) {
+        CLEANUP(symbol_table_destroy) struct symbol_table table = {0};
+
+        symbol_table_read_jit_map(&table, fd);
+        assert_int_equal(table.count, i == 0);
+    }
+    budget_bytes_left[BUDGET_JIT] = usual;
+}
+
+static void a_name_that_doubles_is_cut_short(void **state)
+{
+    /* Each argument is a pair of the one before. */
+    char mangled[512] = "_Z1f1A1PIS_S_E", *end = strchr(mangled, '\0');
+
+    (void)state;
+    for (const char *id = "123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"; *id; id++)
+        end += sprintf(end, "S0_IS%c_S%c_E", *id, *id);
+
+    CLEANUP(freep) char *name = name_of_symbol(&(struct symbol){.name = mangled});
+
+    assert_memory_equal(name, "f(A, P<A, A>, P<P<A, A>, P<A, A> >, ", 36);
+    assert_int_equal(strlen(name), 4096);
+}
+
+/* A sparse file with one function, in `segments` segments that are all alike. */
+static size_t symbols_in_file_with(Elf64_Half segments, uint64_t table_size)
+{
+    struct image {
+        Elf64_Ehdr header;
+        Elf64_Phdr segments[100];
+        Elf64_Shdr sections[3];
+        char names[8];
+        Elf64_Sym symbol;
+    } image = {
+        .header = {{ELFMAG0, 'E', 'L', 'F', ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
+                   .e_phoff = offsetof(struct image, segments),
+                   .e_phnum = segments,
+                   .e_shoff = offsetof(struct image, sections),
+                   .e_shnum = 3},
+        .sections = {{0},
+                     {.sh_type = SHT_STRTAB,
+                      .sh_offset = offsetof(struct image, names),
+                      .sh_size = 8},
+                     {.sh_type = SHT_SYMTAB,
+                      .sh_offset = offsetof(struct image, symbol),
+                      .sh_size = table_size * sizeof(Elf64_Sym),
+                      .sh_link = 1}},
+        .names = "f",
+        .symbol = {.st_info = STT_FUNC, .st_shndx = 1, .st_size = 1},
+    };
+
+    for (size_t i = 0; i < segments; i++)
+        image.segments[i] = (Elf64_Phdr){PT_LOAD, PF_X, .p_filesz = 1};
+
+    CLEANUP(closep) int fd = file_of(&image, sizeof(image));
+    CLEANUP(elf_file_close) struct elf_file file;
+    CLEANUP(symbol_table_destroy) struct symbol_table table = {0};
+
+    assert_int_equal(ftruncate(fd, 1LL << 40), 0);
+    elf_file_open(&file, fd);
+    elf_file_read_symbols(&file, &table);
+    return table.count;
+}
+
+static void a_file_cannot_multiply_its_symbols(void **state)
+{
+    (void)state;
+    assert_int_equal(symbols_in_file_with(1, 20000000), 0);
+    assert_int_equal(symbols_in_file_with(100, 1), 1);
+}
+
+static void the_kernels_own_files_are_not_read(void **state)
+{
+    CLEANUP(closep) int root = root_open(0);
+    CLEANUP(closep) int plain = root_read(open("/proc/self/exe", O_PATH | O_CLOEXEC));
+
+    (void)state;
+    assert_true(plain >= 0);
+    assert_int_equal(root_read(root_find(root, "/proc/version")), -1);
+    assert_int_equal(root_read(root_find(root, "/sys/devices/system/cpu/online")), -1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -195,6 +291,10 @@ int main(void)
         cmocka_unit_test(kernel_symbols_end_at_the_next),
         cmocka_unit_test(names_are_demangled_and_cleaned),
         cmocka_unit_test(an_address_of_ours_is_located),
+        cmocka_unit_test(jit_maps_end_at_a_nul_and_share_a_budget),
+        cmocka_unit_test(a_name_that_doubles_is_cut_short),
+        cmocka_unit_test(a_file_cannot_multiply_its_symbols),
+        cmocka_unit_test(the_kernels_own_files_are_not_read),
         cmocka_unit_test(a_damaged_file_yields_sound_symbols_or_none),
     };
 
