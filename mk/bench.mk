@@ -8,7 +8,7 @@ AGENT_BENCH_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,\
 .PHONY: bench bench-agent
 
 vpath %.bpf.c tests/bench/agent
-$(BUILD)/obj/tests/bench/agent/switches.o $(BUILD)/tidy/tests/bench/agent/switches.ok: \
+$(BUILD)/obj/tests/bench/agent/baseline.o $(BUILD)/tidy/tests/bench/agent/baseline.ok: \
 	$(BUILD)/skeleton/floor.skel.h
 
 $(AGENT_BENCH): $(AGENT_BENCH_OBJECTS) $(ARCHIVE)

@@ -1,11 +1,12 @@
 /* How much slower a small static program starts and ends. */
 #include <sys/wait.h>
 
+#include "baseline.h"
 #include "figures.h"
 #include "subject.h"
 
 enum {
-    ROUNDS = 31,
+    ROUNDS = 21,
     RUNS = 1000
 };
 
@@ -29,42 +30,74 @@ static void time_runs(void *result)
     }
 }
 
+static struct worker *worker;
+static double *run_us;
+
+static double time_step(void)
+{
+    worker_step(worker);
+    return *run_us;
+}
+
+static double under_floor(const char *events)
+{
+    struct floor floor = floor_start(events);
+    double us = time_step();
+
+    floor_stop(&floor);
+    return us;
+}
+
+/* With the agent's own CPU time, which has a scrape in it for every RUNS processes. */
+static double under_agent(const char *events)
+{
+    struct agent *agent = default_agent("-e", events);
+
+    time_step(); /* lets the agent's tables grow */
+    agent_scrape(agent);
+
+    double cpu_seconds = agent_cpu_seconds(agent), us = time_step();
+
+    agent_scrape(agent);
+    us += 1e6 * (agent_cpu_seconds(agent) - cpu_seconds) / RUNS;
+    command_stop(agent->command);
+    return us;
+}
+
 SYSTEM_TEST(fork_exec_and_exit, NEEDS_HOST)
 {
-    struct figures *bare = figures_new(), *kernel = figures_new(), *own = figures_new();
-    double *run_us = sandbox_share(sizeof(*run_us));
+    const struct {
+        const char *label, *events;
+        double (*time)(const char *events);
+        double target;
+    } cases[] = {
+        {"the floor, 4 events", usual_events(), under_floor, 0},
+        {"the agent, 4 events", usual_events(), under_agent, 1.01},
+        {"the agent, default events", "@default", under_agent, 1.01},
+    };
+    struct figures *bare = figures_new(),
+                   *added = sandbox_alloc(ARRAY_SIZE(cases) * sizeof(*added));
 
     suite_allow_seconds(600);
     machine_pin(0);
+    run_us = sandbox_share(sizeof(*run_us));
+    worker = worker_start("forks", time_runs, run_us);
 
-    struct worker *worker = worker_start("forks", time_runs, run_us);
+    double before = time_step();
 
-    worker_step(worker);
     for (int round = 0; round < ROUNDS; round++) {
-        double before = *run_us;
-        /* The first runs let the agent's tables grow. */
-        struct agent *agent = default_agent("-e", usual_events());
+        for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+            double under = cases[i].time(cases[i].events), after = time_step();
 
-        worker_step(worker);
-        agent_scrape(agent);
-
-        double cpu_seconds = agent_cpu_seconds(agent);
-
-        worker_step(worker);
-
-        double under = *run_us;
-
-        agent_scrape(agent);
-        figures_add(own, 1e6 * (agent_cpu_seconds(agent) - cpu_seconds) / RUNS);
-        command_stop(agent->command);
-        worker_step(worker);
-        figures_add(kernel, under - (before + *run_us) / 2);
-        figures_add(bare, *run_us);
+            figures_add(&added[i], under - (before + after) / 2);
+            figures_add(bare, before = after);
+        }
     }
 
     double without = figures_print(bare, "us", "With no agent");
-    double added = figures_print(kernel, "us", "Added in the kernel");
 
-    added += figures_print(own, "us", "Added in the agent, a scrape per 1,000 included");
-    print_ratio("with / without", without + added, without, 1.01);
+    for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+        print_ratio("with / without",
+                    without + figures_print(&added[i], "us", format("Added by %s", cases[i].label)),
+                    without, cases[i].target);
 }

@@ -100,6 +100,7 @@ SYSTEM_TEST(one_table_with_10000_processes, NEEDS_HOST)
     struct figures *ours = figures_new(), *theirs = figures_new();
     struct crowd crowd = CROWD;
 
+    suite_allow_seconds(600);
     crowd_start(&crowd);
     for (int round = 0; round < ROUNDS; round++) {
         double start = children_cpu_ms();

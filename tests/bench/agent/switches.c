@@ -1,10 +1,6 @@
 /* What a context switch costs, against the floor and against per-task perf events. */
-#include <bpf/bpf.h>
-#include <sys/syscall.h>
-
-#include "event/event.h"
+#include "baseline.h"
 #include "figures.h"
-#include "floor.skel.h"
 #include "ring.h"
 #include "subject.h"
 
@@ -13,56 +9,15 @@ enum {
     ROUND_MS = 30
 };
 
-/* Counters for the baselines. */
-struct open_events {
-    int fds[64];
-    uint32_t count;
-};
-
-static void open_events(struct open_events *opened, const char *text, pid_t pid)
-{
-    struct event_list list;
-    struct error error;
-
-    check(event_list_parse(&list, &text, 1, NULL, &error) == 0, "%s", error.text);
-    for (size_t i = 0; i < list.count; i++) {
-        struct perf_event_attr attr;
-
-        event_fill_attr(&list.items[i], event_encoding_on(&list.items[i], (uint32_t)sched_getcpu()),
-                        &attr);
-        opened->fds[opened->count++] = (int)check_call(
-            syscall(SYS_perf_event_open, &attr, pid, pid < 0 ? sched_getcpu() : -1, -1, 0));
-    }
-    event_list_destroy(&list);
-}
-
-static void close_events(struct open_events *opened)
-{
-    while (opened->count > 0)
-        close(opened->fds[--opened->count]);
-}
-
 /* Each of these times the ring under one kind of accounting. */
 typedef double timer(const struct ring *ring, const char *events);
 
 static double under_floor(const struct ring *ring, const char *events)
 {
-    struct floor_bpf *floor = floor_bpf__open();
-    struct open_events opened = {0};
-
-    check(floor, "cannot open the floor's program");
-    if (events)
-        open_events(&opened, events, -1);
-    floor->rodata->event_count = opened.count;
-    check_call(floor_bpf__load(floor));
-    for (uint32_t i = 0; i < opened.count; i++)
-        check_call(bpf_map_update_elem(bpf_map__fd(floor->maps.counters), &i, &opened.fds[i], 0));
-    check_call(floor_bpf__attach(floor));
-
+    struct floor floor = floor_start(events);
     double ns = ring_time(ring, ROUND_MS, 0);
 
-    floor_bpf__destroy(floor);
-    close_events(&opened);
+    floor_stop(&floor);
     return ns;
 }
 
