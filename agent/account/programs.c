@@ -73,7 +73,8 @@ static void size_maps(struct programs *programs, const struct program_needs *nee
     uint32_t pool = needs->records ?: BASE_RECORDS + RECORDS_PER_CPU * needs->online_cpus;
     uint32_t sets = FEWEST_INDEX_SETS;
 
-    while (sets < MOST_INDEX_SETS && sets * INDEX_WAYS < pool / needs->cpu_limit)
+    /* A drain comes when half of the pool is in use. */
+    while (sets < MOST_INDEX_SETS && sets * INDEX_WAYS < pool / 2 / needs->cpu_limit)
         sets *= 2;
     programs->chunk_count = MAX(pool / CHUNK_RECORDS, LEAST_CHUNKS_PER_CPU * needs->online_cpus);
     programs->record_size = offsetof(struct task_record, events) + needs->events * sizeof(__u64);

@@ -3,6 +3,11 @@
 #include <stdio.h>
 #include <sys/param.h>
 
+enum {
+    AHEAD = 2,
+    CACHE_LINE = 64
+};
+
 struct noted_record {
     const struct task_record *record;
     struct thread *thread;
@@ -152,6 +157,11 @@ void rows_make(struct row_maker *maker, struct counted_cpu *cpus, size_t cpu_cou
         for (uint32_t index = cpu->flushed ? programs->cpus[cpu->id].closed.newest : 0; index;) {
             const struct task_record *record = programs_record(programs, index);
 
+            /* Another CPU wrote them, and a chunk is walked backwards. */
+            for (size_t offset = 0;
+                 index % CHUNK_RECORDS >= AHEAD && offset < programs->record_size;
+                 offset += CACHE_LINE)
+                __builtin_prefetch((const char *)programs_record(programs, index - AHEAD) + offset);
             *snapshot_extend(&maker->noted, 1) =
                 (struct noted_record){record, threads_note(&maker->threads, record), cpu};
             index = record->previous;

@@ -2,6 +2,8 @@
  * its arrays, and every name already valid UTF-8. */
 #pragma once
 
+#include <sys/param.h>
+
 #include "base/memory.h"
 #include "base/text.h"
 #include "counter/topology.h"
@@ -108,7 +110,7 @@ struct snapshot_row {
 #define SNAPSHOT_ARRAY(type)                                                                       \
     struct {                                                                                       \
         type *items;                                                                               \
-        size_t count, capacity;                                                                    \
+        size_t count, capacity, peak;                                                              \
     }
 
 /* Appends `n` uninitialised items to one of the arrays, and yields the first. */
@@ -120,10 +122,11 @@ struct snapshot_row {
         (array)->items + (array)->count - (n);                                                     \
     })
 
-/* Empties one, and gives back the memory of a burst that is over. */
+/* Empties one, and gives back the memory of a burst some drains after it. */
 #define snapshot_empty(array)                                                                      \
     do {                                                                                           \
-        (array)->items = memory_release_spare((array)->items, &(array)->capacity, (array)->count,  \
+        (array)->peak = MAX((array)->count, (array)->peak - (array)->peak / 4);                    \
+        (array)->items = memory_release_spare((array)->items, &(array)->capacity, (array)->peak,   \
                                               sizeof(*(array)->items));                            \
         (array)->count = 0;                                                                        \
     } while (0)
