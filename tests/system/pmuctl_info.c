@@ -88,13 +88,6 @@ SYSTEM_TEST(explain_finds_arm_vendor_names, NEEDS_EXACT_PMU)
     check_contains(json_text(rows, "/0/pmu"), "armv8");
 }
 
-static void mount_tracefs(void)
-{
-    enter_private_mounts();
-    if (access("/sys/kernel/tracing/events", F_OK) < 0)
-        check_call(mount("tracefs", "/sys/kernel/tracing", "tracefs", 0, NULL));
-}
-
 SYSTEM_TEST(explain_agrees_with_perf_on_a_tracepoint, NEEDS_NOTHING)
 {
     const char *event = "sched:sched_switch";

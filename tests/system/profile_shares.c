@@ -1,5 +1,4 @@
 /* pmuctl profile gives known work to the right functions. */
-#include <sys/mount.h>
 
 #include "support/profile.h"
 #include "support/test.h"
@@ -160,13 +159,6 @@ static double process_sum(const char *report, pid_t pid, const char *heading)
     return sum;
 }
 
-static void with_tracefs(void)
-{
-    enter_private_mounts();
-    if (access("/sys/kernel/tracing/events", F_OK) < 0)
-        check_call(mount("tracefs", "/sys/kernel/tracing", "tracefs", 0, NULL));
-}
-
 /* One event fires after the profiler's own program at the switch, and the other before it. The
  * second 2,000 faults are sampled only by the process's last switch. */
 SYSTEM_TEST(profile_with_loses_nothing_to_a_sample_inside_a_switch, NEEDS_NOTHING)
@@ -175,7 +167,7 @@ SYSTEM_TEST(profile_with_loses_nothing_to_a_sample_inside_a_switch, NEEDS_NOTHIN
         struct command *profiler =
             command_start(PROFILE("-e", *event, "--with", "faults", "--limit=0", "hotspots",
                                   "sleep-ms", "1", "faults", "5", "sleep-ms", "1", "faults", "5"),
-                          with_tracefs);
+                          mount_tracefs);
         const char *report = command_output(command_expect(profiler, 0));
         char *rest = format("%s", report);
         const char *headings = strsep(&rest, "\n");

@@ -7,12 +7,6 @@
 
 #include "test.h"
 
-/* A suite that sudo started is root's all the same, as are its directories and reports. */
-__attribute__((constructor)) static void forget_sudo(void)
-{
-    unsetenv("SUDO_UID");
-}
-
 const char *profile_report(const char *const *words)
 {
     return command_output(command_expect(command_start(words, NULL), 0));

@@ -144,6 +144,13 @@ void enter_private_mounts(void)
     check_call(mount("none", "/", NULL, MS_REC | MS_PRIVATE, NULL));
 }
 
+void mount_tracefs(void)
+{
+    enter_private_mounts();
+    if (access("/sys/kernel/tracing/events", F_OK) < 0)
+        check_call(mount("tracefs", "/sys/kernel/tracing", "tracefs", 0, NULL));
+}
+
 const char *unique(const char *name)
 {
     check(strlen(name) <= 10, "\"%s\" is too long for a process name", name);

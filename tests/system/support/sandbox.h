@@ -35,6 +35,8 @@ void write_text(const char *path, const char *text);
 void override_setting(const char *path, const char *value);
 /* Gives the caller, which must be a child of the suite, mounts of its own. */
 void enter_private_mounts(void);
+/* The same, with tracefs among them. */
+void mount_tracefs(void);
 
 /* Cgroups go by their path as the agent shows it. Named ones are below the test's own. */
 const char *cgroup_path(const char *name);

@@ -116,6 +116,8 @@ int main(int argc, char **argv)
         return EXIT_RUNTIME;
     }
     setvbuf(stdout, NULL, _IOLBF, 0);
+    /* A suite that sudo started is root's all the same, as are its directories and reports. */
+    unsetenv("SUDO_UID");
     prefer_built_programs();
     catch_signals();
 

@@ -14,8 +14,7 @@ static const char *const *tmux_words(const char *const *words)
 
 static void set_environment(void)
 {
-    for (const char *const *name = WORDS("TMUX", "NO_COLOR", "COLUMNS", "LINES", "SUDO_UID"); *name;
-         name++)
+    for (const char *const *name = WORDS("TMUX", "NO_COLOR", "COLUMNS", "LINES"); *name; name++)
         unsetenv(*name);
     setenv("LC_ALL", "C.UTF-8", 1);
     setenv("HISTFILE", "", 1);
