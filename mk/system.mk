@@ -6,7 +6,7 @@ SYSTEM_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,\
 	$(wildcard tests/system/*.c tests/system/support/*.c))
 SYSTEM_HELPERS := $(patsubst tests/system/programs/%.c,$(BUILD)/tests/%,\
 	$(wildcard tests/system/programs/*.c))
-SYSTEM_FILES := $(PROGRAMS) $(SYSTEM_SUITE) $(SYSTEM_HELPERS)
+SYSTEM_FILES := $(PROGRAMS) $(SYSTEM_SUITE) $(SYSTEM_HELPERS) $(BUILD)/tests/refuse_times.so
 SYSTEM_ARGUMENTS := $(foreach glob,$(TESTS),'$(glob)')
 
 .PHONY: test-system
@@ -20,6 +20,10 @@ $(SYSTEM_HELPERS): $(BUILD)/tests/%: $(BUILD)/obj/tests/system/programs/%.o \
 		$(BUILD)/obj/tests/system/support/load.o
 	@mkdir -p $(@D)
 	$(LINK) $(if $(findstring -fsanitize,$(CFLAGS)),,-static) $^ -o $@
+
+$(BUILD)/tests/refuse_times.so: tests/system/preload/refuse_times.c $(FLAGS_STAMP)
+	@mkdir -p $(@D)
+	$(COMPILE) -fPIC -shared $< -o $@
 
 TEST_SUITES += test-system
 test-system: $(SYSTEM_FILES)

@@ -1,6 +1,4 @@
 /* The man pages, the completion and the packaged configuration, against the programs. */
-#include <libgen.h>
-
 #include "support/client.h"
 #include "support/test.h"
 
@@ -49,10 +47,9 @@ static void check_options(const char *command, const char *page)
 
 static const char *read_page(const char *program)
 {
-    CLEANUP(freep) char *suite = realpath("/proc/self/exe", NULL);
     struct command *man = command_run(
         0, "sh", "-c", "LC_ALL=C MANWIDTH=500 man --warnings -l \"$0\" | tr -s ' \n' ' '",
-        format("%s/../man/%s.1", dirname(suite), program));
+        format("%s/../man/%s.1", suite_directory(), program));
 
     assert_string_equal(command_errors(man), "");
     return command_output(man);

@@ -34,9 +34,9 @@ static double coverage(struct span span, const char *event)
            span_rise(span, "pmu_event_enabled_seconds_total{event=\"%s\"}", event);
 }
 
-SYSTEM_TEST(ten_events_on_seven_counters_are_scaled, NEEDS_EXACT_PMU)
+static struct agent *check_ten_events(void (*prepare)(void))
 {
-    struct agent *agent = agent_start("-e", instruction_events(EVENT_COUNT));
+    struct agent *agent = agent_start_with(WORDS("-e", instruction_events(EVENT_COUNT)), prepare);
     struct worker *loop = worker_start("loop", run_instructions, AMOUNT(LOOP));
     struct span span = watch_loop_in_pieces(agent, loop);
 
@@ -46,6 +46,23 @@ SYSTEM_TEST(ten_events_on_seven_counters_are_scaled, NEEDS_EXACT_PMU)
         check_range(coverage(span, format("copy%d", i)), 0.55, 0.65);
     }
     check_close(comm_rise(span, "estimated_seconds", loop->name), loop->used.cpu_seconds, 1);
+    return agent;
+}
+
+SYSTEM_TEST(ten_events_on_seven_counters_are_scaled, NEEDS_EXACT_PMU)
+{
+    check_ten_events(NULL);
+}
+
+static void refuse_times_in_bpf(void)
+{
+    check_call(setenv("LD_PRELOAD", format("%s/refuse_times.so", suite_directory()), 1));
+}
+
+SYSTEM_TEST(scaling_works_where_bpf_cannot_read_the_times, NEEDS_EXACT_PMU)
+{
+    check_contains(command_errors(check_ten_events(refuse_times_in_bpf)->command),
+                   "refused a program");
 }
 
 SYSTEM_TEST(a_cpu_wide_user_that_arrives_later_shares_the_counters, NEEDS_EXACT_PMU)

@@ -96,11 +96,16 @@ static int compare_places(const void *left, const void *right)
     return strcmp(a->file, b->file) ?: a->line - b->line;
 }
 
-/* The programs under test are in ../bin, and the suite's own helpers are beside it. */
-static void prefer_built_programs(void)
+const char *suite_directory(void)
 {
     CLEANUP(freep) char *self = realpath("/proc/self/exe", NULL);
-    const char *directory = dirname(self);
+
+    return format("%s", dirname(self));
+}
+
+static void prefer_built_programs(void)
+{
+    const char *directory = suite_directory();
 
     setenv("PATH", format("%s/../bin:%s:%s", directory, directory, getenv("PATH")), 1);
 }

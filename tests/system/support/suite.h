@@ -35,5 +35,8 @@ void suite_add(const struct system_test *test);
     }                                                                                              \
     static void name(void)
 
+/* Where the suite and its helpers are. The programs under test are in ../bin. */
+const char *suite_directory(void);
+
 /* Replaces the running test's time limit of two minutes. */
 void suite_allow_seconds(unsigned seconds);

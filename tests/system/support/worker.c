@@ -1,6 +1,5 @@
 #include "worker.h"
 
-#include <libgen.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -14,6 +13,7 @@
 #include "check.h"
 #include "load.h"
 #include "sandbox.h"
+#include "suite.h"
 
 /* A child's parent hears that it stopped or exited while it is still running. Reading its
  * `syscall` file waits for a task that is going to sleep to leave the CPU. */
@@ -99,12 +99,10 @@ void worker_step(struct worker *worker)
 
 const char *workload_named(const char *comm)
 {
-    char *suite = realpath("/proc/self/exe", NULL);
     const char *link = scratch_path(comm);
 
-    defer(free, suite);
     unlink(link);
-    check_call(symlink(format("%s/workload", dirname(suite)), link));
+    check_call(symlink(format("%s/workload", suite_directory()), link));
     return link;
 }
 
