@@ -4,8 +4,7 @@
 #include <sys/param.h>
 
 enum {
-    AHEAD = 2,
-    CACHE_LINE = 64
+    AHEAD = 2
 };
 
 struct noted_record {
@@ -158,10 +157,8 @@ void rows_make(struct row_maker *maker, struct counted_cpu *cpus, size_t cpu_cou
             const struct task_record *record = programs_record(programs, index);
 
             /* Another CPU wrote them, and a chunk is walked backwards. */
-            for (size_t offset = 0;
-                 index % CHUNK_RECORDS >= AHEAD && offset < programs->record_size;
-                 offset += CACHE_LINE)
-                __builtin_prefetch((const char *)programs_record(programs, index - AHEAD) + offset);
+            if (index % CHUNK_RECORDS >= AHEAD)
+                memory_prefetch(programs_record(programs, index - AHEAD), programs->record_size);
             *snapshot_extend(&maker->noted, 1) =
                 (struct noted_record){record, threads_note(&maker->threads, record), cpu};
             index = record->previous;

@@ -127,6 +127,19 @@ int child_wait(struct child *child)
     return child->exit_status;
 }
 
+bool child_reap_orphans(pid_t command)
+{
+    for (;;) {
+        siginfo_t ended = {0};
+
+        if (waitid(P_ALL, 0, &ended, WEXITED | WNOHANG | WNOWAIT) < 0 || !ended.si_pid)
+            return false;
+        if (ended.si_pid == command)
+            return true;
+        waitpid(ended.si_pid, NULL, 0);
+    }
+}
+
 int child_step_aside(struct error *error)
 {
     pid_t pid = fork();

@@ -5,6 +5,7 @@
  * the terminal's reach it by themselves, and those sent to us alone are passed on. */
 #pragma once
 
+#include <stdbool.h>
 #include <sys/types.h>
 
 #include "base/error.h"
@@ -25,6 +26,10 @@ int child_release(struct child *child, struct error *error);
 
 /* Waits for its end, reaps it, restores our signal settings, and returns exit_status. */
 int child_wait(struct child *child);
+
+/* For a subreaper: reaps the orphans that have ended, and stops at `command`. Returns whether that
+ * has ended. */
+bool child_reap_orphans(pid_t command);
 
 /* Forks, and returns only in the new process, which has no children. The old one passes signals on
  * to it and exits with its status. */

@@ -14,3 +14,12 @@ void *memory_grow(void *array, size_t *capacity, size_t needed, size_t size);
 
 /* For an array that is about to be refilled: frees it if it is large and was mostly unused. */
 void *memory_release_spare(void *array, size_t *capacity, size_t used, size_t size);
+
+/* Starts to bring `size` bytes into the cache. */
+static inline __attribute__((always_inline)) void memory_prefetch(const void *start, size_t size)
+{
+    const size_t cache_line = 64;
+
+    for (size_t offset = 0; offset < size; offset += cache_line)
+        __builtin_prefetch((const char *)start + offset);
+}

@@ -111,6 +111,14 @@ const struct option_spec *options_find(const struct option_index *index, const c
     return NULL;
 }
 
+bool options_given(const struct option_index *index, const char *name)
+{
+    for (int i = 0; i < index->count; i++)
+        if (index->given[i] && strcmp(index->specs[i]->name, name) == 0)
+            return true;
+    return false;
+}
+
 int options_supply(struct option_index *index, const struct option_spec *spec, const char *text,
                    struct error *error)
 {

@@ -43,6 +43,9 @@ int options_parse(const struct command_line *command, int argc, char **argv, int
 /* For `supplement`. NULL if there is no such option. */
 const struct option_spec *options_find(const struct option_index *index, const char *name);
 
+/* For `supplement`. Whether the command line had that option. */
+bool options_given(const struct option_index *index, const char *name);
+
 /* Applies a value, unless the command line gave that option. `text` is NULL for a bare flag. */
 int options_supply(struct option_index *index, const struct option_spec *spec, const char *text,
                    struct error *error);

@@ -6,6 +6,14 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+int perf_open_attr(const struct perf_event_attr *attr, pid_t tid, int cpu, int leader)
+{
+    struct perf_event_attr writable = *attr; /* the kernel may correct its size */
+    long fd = syscall(SYS_perf_event_open, &writable, tid, cpu, leader, PERF_FLAG_FD_CLOEXEC);
+
+    return fd < 0 ? -errno : (int)fd;
+}
+
 int perf_open(const struct event *event, const struct event_encoding *encoding, int cpu, int leader,
               uint64_t period)
 {
@@ -17,11 +25,7 @@ int perf_open(const struct event *event, const struct event_encoding *encoding, 
     attr.sample_period = period;
     /* Counting gains nothing from precise samples, whose interrupts come in batches. */
     attr.precise_ip = 0;
-
-    long fd =
-        syscall(SYS_perf_event_open, &attr, cpu < 0 ? 0 : -1, cpu, leader, PERF_FLAG_FD_CLOEXEC);
-
-    return fd < 0 ? -errno : (int)fd;
+    return perf_open_attr(&attr, cpu < 0 ? 0 : -1, cpu, leader);
 }
 
 int perf_read(int fd, struct perf_reading *reading)

@@ -1,11 +1,16 @@
 /* The perf_event system calls, and what their errors mean. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "event/event.h"
 
 struct perf_reading {
     uint64_t count, enabled_ns, running_ns;
 };
+
+/* Returns the descriptor or a negative errno. */
+int perf_open_attr(const struct perf_event_attr *attr, pid_t tid, int cpu, int leader);
 
 /* Opens an event on one CPU or, with `cpu` -1, on the calling thread. A period makes it interrupt.
  * The leader of a group starts disabled. Returns the descriptor or a negative errno. */

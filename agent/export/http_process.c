@@ -103,7 +103,6 @@ int http_process_start(struct http_process *process, const struct http_settings 
     *process = (struct http_process){.channel = -1,
                                      .address = settings->address,
                                      .scheme = settings->secrets.key ? "https" : "http"};
-    /* The two processes share these limits, and neither has taken anything yet. */
     if (result < 0)
         return result;
 

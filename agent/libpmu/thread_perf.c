@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/syscall.h>
 
 #include "base/cleanup.h"
 #include "base/file.h"
@@ -10,10 +9,7 @@
 
 int thread_perf_open(const struct perf_event_attr *attr, pid_t tid, int leader)
 {
-    struct perf_event_attr writable = *attr; /* the kernel may correct its size */
-    long fd = syscall(SYS_perf_event_open, &writable, tid, -1, leader, PERF_FLAG_FD_CLOEXEC);
-
-    return fd < 0 ? -errno : (int)fd;
+    return perf_open_attr(attr, tid, -1, leader);
 }
 
 static bool opens(struct perf_event_attr attr, pid_t tid)

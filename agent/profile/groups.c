@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <sys/ioctl.h>
-#include <sys/syscall.h>
 
 #include "base/cleanup.h"
 #include "base/clock.h"
@@ -34,10 +33,7 @@ static int open_event(const struct profile_plan *plan, uint32_t nth, uint32_t cp
         attr.sample_id_all = true;
         attr.wakeup_events = 1; /* or precise samples come in batches */
     }
-
-    long fd = syscall(SYS_perf_event_open, &attr, -1, cpu, leader, PERF_FLAG_FD_CLOEXEC);
-
-    return fd < 0 ? -errno : (int)fd;
+    return perf_open_attr(&attr, -1, (int)cpu, leader);
 }
 
 static int open_or_explain(const struct profile_plan *plan, uint32_t nth, uint32_t cpu, int leader,

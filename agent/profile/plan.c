@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "counter/perf.h"
+#include "counter/topology.h"
 
 #define MAX_RATE_PATH "/proc/sys/kernel/perf_event_max_sample_rate"
 
@@ -37,7 +38,7 @@ static int check_rate(const struct sampling_settings *settings, struct error *er
 
 static int choose_cpus(struct profile_plan *plan, const char *list, struct error *error)
 {
-    int result = cpu_list_read(&plan->online, "/sys/devices/system/cpu/online", error);
+    int result = topology_read_cpus(&plan->online, "online", error);
 
     plan->cpus = plan->online;
     if (result < 0 || !list)

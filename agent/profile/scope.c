@@ -7,7 +7,6 @@
 #include <sys/pidfd.h>
 #include <sys/prctl.h>
 #include <sys/vfs.h>
-#include <sys/wait.h>
 
 #include "account/cgroups.h"
 #include "base/cleanup.h"
@@ -141,10 +140,6 @@ void sample_scope_read(const struct sample_scope *scope, struct processes *proce
 
 void sample_scope_tend(const struct sample_scope *scope)
 {
-    siginfo_t ended = {0};
-
-    while (scope->kind == PROFILE_COMMAND &&
-           waitid(P_ALL, 0, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 && ended.si_pid &&
-           ended.si_pid != scope->child.pid)
-        waitpid(ended.si_pid, NULL, 0);
+    if (scope->kind == PROFILE_COMMAND)
+        child_reap_orphans(scope->child.pid);
 }

@@ -1,9 +1,5 @@
 #include "top/entry.h"
 
-enum {
-    CACHE_LINE = 64
-};
-
 static struct entry *find_entry(struct ledger *ledger, const struct entry_key *key, bool *is_new)
 {
     size_t tally = tally_size(&ledger->open);
@@ -131,11 +127,11 @@ struct entry *entry_of_thread(struct ledger *ledger, const struct snapshot *snap
 
 void entry_prefetch(const struct ledger *ledger, const struct snapshot_row *row)
 {
-    const char *entry = (const char *)ledger->recent[row->thread % RECENT_THREADS];
+    const struct entry *entry = ledger->recent[row->thread % RECENT_THREADS];
     size_t size = sizeof(struct entry) + 2 * tally_size(&ledger->open);
 
-    for (size_t at = 0; entry && at < size; at += CACHE_LINE)
-        __builtin_prefetch(entry + at);
+    if (entry)
+        memory_prefetch(entry, size);
 }
 
 struct entry *entry_of_cpu(struct ledger *ledger, uint32_t cpu, bool idle)

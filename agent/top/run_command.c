@@ -21,20 +21,6 @@ static bool has_children(void)
     return waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) == 0;
 }
 
-/* Reaps the orphans that have ended, and stops at the command. Returns whether that has. */
-static bool reap_orphans(pid_t command)
-{
-    for (;;) {
-        siginfo_t ended = {0};
-
-        if (waitid(P_ALL, 0, &ended, WEXITED | WNOHANG | WNOWAIT) < 0 || !ended.si_pid)
-            return false;
-        if (ended.si_pid == command)
-            return true;
-        waitpid(ended.si_pid, NULL, 0);
-    }
-}
-
 static bool shows_end_of(const struct snapshot *snapshot, pid_t pid)
 {
     for (size_t i = 0; i < snapshot->rows.count; i++)
@@ -51,7 +37,7 @@ static void count_until_end(struct source *source, pid_t command, int signal_fd)
     bool end_seen = false;
 
     source->due_ns = UINT64_MAX;
-    while (!reap_orphans(command)) {
+    while (!child_reap_orphans(command)) {
         source_step(source, signal_fd, &never);
         end_seen |= shows_end_of(source->latest, command);
         while (read(signal_fd, &signal, sizeof(signal)) > 0)
@@ -111,7 +97,7 @@ int run_command(const struct top_settings *settings, const struct count_request 
         return run_fail(child.exit_status, &error);
     count_until_end(&source, child.pid, signal_fd);
     printer.exit_status = child_wait(&child);
-    reap_orphans(0);
+    child_reap_orphans(0);
     printer.left_running = has_children();
     if (printer_print(&printer, ledger, &error) < 0)
         return run_fail(printer.exit_status ?: EXIT_RUNTIME, &error);

@@ -49,15 +49,6 @@ static const struct option_spec top_options[] = {
     {0},
 };
 
-/* For options with a default: only one that was left out takes a supplied value, and so can object
- * to a bad one. */
-static bool was_given(struct option_index *index, const char *name)
-{
-    struct error ignored;
-
-    return options_supply(index, options_find(index, name), "", &ignored) == 0;
-}
-
 static const char *find_conflict(const struct top_settings *settings)
 {
     if (settings->live + settings->json + settings->csv > 1)
@@ -86,8 +77,8 @@ static int settle(void *context, struct option_index *index, struct error *error
         return error_set(error, EINVAL, "%s", conflict);
     settings->counts_alone = no_socket || settings->command || counting->events.count ||
                              counting->skip_unsupported || counting->cpus ||
-                             counting->max_records || was_given(index, "accounting") ||
-                             was_given(index, "budget");
+                             counting->max_records || options_given(index, "accounting") ||
+                             options_given(index, "budget");
     if (settings->counts_alone && settings->socket && !no_socket)
         log_message("not reading from %s: a counting option or a COMMAND needs counters of our own",
                     settings->socket);
