@@ -28,7 +28,7 @@ static __always_inline void read_times(struct cpu_record *cpu)
 
         bpf_perf_event_read_value(&counters, cpu_id(cpu) * event_count + event, &value,
                                   sizeof(value));
-        cpu->times[event] = (struct event_times){value.enabled, value.running};
+        cpu->readings[event] = (struct perf_reading){value.counter, value.enabled, value.running};
     }
 }
 

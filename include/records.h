@@ -101,8 +101,9 @@ struct split {
     __u64 advance_ns; /* CPU time handed out that the kernel had not yet added */
 };
 
-struct event_times {
-    __u64 enabled_ns, running_ns;
+/* What read(2) gives for a counter. */
+struct perf_reading {
+    __u64 count, enabled_ns, running_ns;
 };
 
 struct cpu_record {
@@ -127,7 +128,7 @@ struct cpu_record {
     struct switch_timing timing;
     __u64 timed_at_ns, clock_cost_ns;
     struct split split;
-    struct event_times times[TASK_EVENT_LIMIT]; /* at the last flush; zero if unreadable */
+    struct perf_reading readings[TASK_EVENT_LIMIT]; /* at the last flush; zero if unreadable */
 } __attribute__((aligned(128)));
 
 /* The arguments of the flush program. */

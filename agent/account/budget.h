@@ -28,5 +28,5 @@ struct period_request {
  * that may interrupt every time. */
 uint64_t budget_choose_period(const struct period_request *request);
 
-/* How often each of a CPU's events should interrupt. `sample_limit` is the kernel's. */
-double budget_interrupt_rate(uint32_t events, uint64_t sample_limit);
+/* How often each of a CPU's events should interrupt. */
+double budget_interrupt_rate(uint32_t events);

@@ -2,6 +2,7 @@
 
 #include <bpf/libbpf.h>
 #include <errno.h>
+#include <inttypes.h>
 #include <malloc.h>
 
 #include "account/flush.h"
@@ -10,6 +11,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/kernel.h"
+#include "base/log.h"
 
 struct collector {
     const struct count_request *request;
@@ -38,13 +40,35 @@ static int take_notice(void *context, void *data, size_t size)
     return 0;
 }
 
-/* The kernel lowers it whenever it finds interrupts slow. */
-static void read_sample_limit(struct cpu_context *context)
+static uint32_t hardware_events(const struct counter_plan *plan)
 {
+    uint32_t mask = 0;
+
+    for (uint32_t event = 0; event < plan->count; event++)
+        mask |= plan->events[event]->kind == EVENT_HARDWARE ? 1U << event : 0;
+    return mask;
+}
+
+/* The kernel lowers it whenever it finds interrupts slow. Once it allows only one in a tick, that
+ * one already stops the counter until the next tick. */
+static void follow_sample_limit(struct collector *collector)
+{
+    struct cpu_context *context = &collector->context;
+    uint32_t hardware = hardware_events(&collector->plan);
     char text[32];
 
+    if (!hardware)
+        return;
     file_read(text, sizeof(text), "/proc/sys/kernel/perf_event_max_sample_rate");
     context->sample_limit = strtoull(text, NULL, 10) ?: 1000;
+
+    bool too_low = context->sample_limit <= clock_ticks_per_second();
+
+    if (too_low && !context->never_interrupt && context->settings->accounting != ACCOUNTING_EXACT)
+        log_message("kernel.perf_event_max_sample_rate is %" PRIu64 ", too low for overflow "
+                    "accounting; hardware events are read at every switch until it is raised",
+                    context->sample_limit);
+    context->never_interrupt = too_low ? hardware : 0;
 }
 
 static int load_programs(struct collector *collector, struct error *error)
@@ -87,7 +111,7 @@ static int start(struct collector *collector, struct error *error)
     snapshot->columns.items[COLUMN_WAIT_TIME].counted =
         collector->context.programs.kernel_counts_waits;
     topology_describe(collector->descriptions, request->cpu_limit);
-    read_sample_limit(&collector->context);
+    follow_sample_limit(collector);
     cgroups_open(&collector->rows.cgroups);
     /* Loading needed the kernel's BTF, which is larger than all that stays. */
     malloc_trim(0);
@@ -157,22 +181,6 @@ static void describe_new_cpus(struct collector *collector)
     }
 }
 
-static void maintain_cpus(struct collector *collector)
-{
-    bool limit_read = false;
-
-    for (size_t i = 0; i < collector->cpu_count; i++) {
-        struct counted_cpu *cpu = &collector->cpus[i];
-
-        if (cpu->flushed && cpu->deferred && !limit_read) {
-            read_sample_limit(&collector->context);
-            limit_read = true;
-        }
-        if (cpu->flushed)
-            cpu_maintain(cpu, &collector->context);
-    }
-}
-
 const struct snapshot *collector_drain(struct collector *collector)
 {
     struct snapshot *snapshot = &collector->snapshot;
@@ -180,6 +188,7 @@ const struct snapshot *collector_drain(struct collector *collector)
     uint64_t missed_renames = programs_missed_renames(programs);
 
     snapshot_reset(snapshot);
+    follow_sample_limit(collector);
 
     /* As close to the flushes as can be. */
     uint64_t now_ns = clock_now_ns();
@@ -198,16 +207,15 @@ const struct snapshot *collector_drain(struct collector *collector)
     describe_new_cpus(collector);
     status_report(snapshot, &collector->request->events, collector->cpus, collector->cpu_count,
                   collector->descriptions, &collector->uncore);
-    maintain_cpus(collector);
+    for (size_t i = 0; i < collector->cpu_count; i++)
+        if (collector->cpus[i].flushed)
+            cpu_maintain(&collector->cpus[i], &collector->context);
     return snapshot;
 }
 
 bool collector_uses_hardware(const struct collector *collector)
 {
-    for (uint32_t event = 0; event < collector->plan.count; event++)
-        if (collector->plan.events[event]->kind == EVENT_HARDWARE)
-            return true;
-    return false;
+    return hardware_events(&collector->plan) != 0;
 }
 
 int collector_pause(struct collector *collector, bool paused, struct error *error)

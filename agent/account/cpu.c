@@ -12,6 +12,7 @@ enum {
     SHORTEST_HARDWARE_PERIOD = 1000,
     FIRST_HARDWARE_PERIOD = 2000000,
     PERIOD_STEP = 8,
+    THROTTLING_MARGIN = 16,
     ALARM_FACTOR = 4, /* times the interrupts that a second should bring */
     ALARM_LEAST = 1000,
 };
@@ -36,13 +37,12 @@ static struct switch_timing peek_timing(const struct cpu_record *record)
 static void read_coverage(struct counted_cpu *cpu, const struct cpu_context *context)
 {
     mask_for_each (event, cpu->counters.open) {
-        struct event_times times = record_of(cpu, context)->times[event];
-        struct perf_reading reading;
+        struct perf_reading reading = record_of(cpu, context)->readings[event];
 
         if (!context->programs.flush_reads_times &&
-            perf_read(cpu->counters.items[event].fd, &reading) == 0)
-            times = (struct event_times){reading.enabled_ns, reading.running_ns};
-        coverage_update(&cpu->coverage[event], times);
+            perf_read(cpu->counters.items[event].fd, &reading) < 0)
+            reading = (struct perf_reading){0};
+        coverage_update(&cpu->coverage[event], reading);
     }
 }
 
@@ -52,7 +52,7 @@ static uint32_t choose_deferred(const struct counted_cpu *cpu, const struct cpu_
     bool overflow =
         mode == ACCOUNTING_OVERFLOW || (mode == ACCOUNTING_AUTO && cpu->budget.exceeded);
 
-    return overflow ? cpu->counters.interrupting : 0;
+    return overflow ? cpu->counters.interrupting & ~context->never_interrupt : 0;
 }
 
 /* Tells the programs which events to read, and when. */
@@ -72,15 +72,27 @@ static int send_flush(struct counted_cpu *cpu, const struct cpu_context *context
 /* Too short a period makes the kernel throttle a hardware counter, which loses counts. So it is
  * chosen for the rate at full load, and it falls only step by step. */
 static void make_safe_for_hardware(const struct counted_cpu *cpu, uint64_t period,
-                                   struct period_request *request)
+                                   uint64_t sample_limit, struct period_request *request)
 {
+    request->interrupts_per_second =
+        MIN(request->interrupts_per_second, (double)sample_limit / THROTTLING_MARGIN);
     request->events_per_second *= (double)cpu->span_ns / (double)MAX(cpu->busy_ns, NS_PER_MS);
-    if (cpu->lost[LOSS_THROTTLED])
+    if (cpu->lost[LOSS_THROTTLED] && period != ENDLESS_PERIOD)
         request->shortest = period * PERIOD_STEP;
-    else if (period != LONG_PERIOD)
+    else if (period != LONG_PERIOD && period != ENDLESS_PERIOD)
         request->shortest = MAX(period / PERIOD_STEP, SHORTEST_HARDWARE_PERIOD);
     else
         request->shortest = cpu->busy_ns ? SHORTEST_HARDWARE_PERIOD : FIRST_HARDWARE_PERIOD;
+}
+
+/* Zero if the event did not overflow, so that its period falls until it does. What an overflow
+ * brought along from earlier drains is left out. */
+static double charged_rate(const struct counted_cpu *cpu, uint32_t event)
+{
+    const struct coverage *coverage = &cpu->coverage[event];
+    uint64_t counted = coverage_scale(coverage, coverage->recent.count);
+
+    return 1e9 * (double)MIN(cpu->sums[event], counted) / (double)MAX(cpu->span_ns, 1);
 }
 
 static void tune_periods(struct counted_cpu *cpu, const struct cpu_context *context)
@@ -89,20 +101,23 @@ static void tune_periods(struct counted_cpu *cpu, const struct cpu_context *cont
     uint32_t events = (uint32_t)__builtin_popcount(cpu->deferred);
     double interrupts = 0;
 
-    mask_for_each (event, counters->interrupting & ~cpu->deferred)
+    mask_for_each (event, counters->interrupting & context->never_interrupt)
+        cpu_counters_set_period(counters, event, ENDLESS_PERIOD);
+    mask_for_each (event, counters->interrupting & ~context->never_interrupt & ~cpu->deferred)
         cpu_counters_set_period(counters, event,
                                 counter_resting_period(counters->plan->events[event]));
     mask_for_each (event, cpu->deferred) {
-        double rate = 1e9 * (double)cpu->sums[event] / (double)MAX(cpu->span_ns, 1);
+        double rate = charged_rate(cpu, event);
         struct period_request request = {
             .events_per_second = rate,
-            .interrupts_per_second = budget_interrupt_rate(events, context->sample_limit),
+            .interrupts_per_second = budget_interrupt_rate(events),
             .shortest = 1,
             .seed = &cpu->seed,
         };
 
         if (counters->plan->events[event]->kind == EVENT_HARDWARE)
-            make_safe_for_hardware(cpu, counters->items[event].period, &request);
+            make_safe_for_hardware(cpu, counters->items[event].period, context->sample_limit,
+                                   &request);
         /* A new period starts from nothing, so a rare event would never reach the end of one. */
         if (cpu->sums[event] || request.shortest != SHORTEST_HARDWARE_PERIOD ||
             counters->items[event].period > 2 * SHORTEST_HARDWARE_PERIOD)
@@ -141,7 +156,7 @@ static int replace_counters(struct counted_cpu *cpu, const struct cpu_context *c
     }
     read_coverage(cpu, context);
     for (uint32_t event = 0; event < TASK_EVENT_LIMIT; event++)
-        cpu->coverage[event].recent = (struct event_times){0};
+        cpu->coverage[event].recent = (struct perf_reading){0};
     cpu->wants_counters = false;
     return 0;
 }

@@ -11,7 +11,8 @@
 struct cpu_context {
     struct programs programs;
     const struct count_settings *settings;
-    uint64_t sample_limit; /* perf_event_max_sample_rate */
+    uint64_t sample_limit;    /* perf_event_max_sample_rate, which binds hardware events only */
+    uint32_t never_interrupt; /* mask of the events that any interrupt would get throttled */
 };
 
 struct counted_cpu {

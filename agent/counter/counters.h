@@ -8,6 +8,8 @@
  * count. A software event is never throttled, and runs its old period once more after a change. */
 #define LONG_PERIOD UINT64_C(100000007)
 #define SOFTWARE_PERIOD UINT64_C(251)
+/* For a counter that must not interrupt. */
+#define ENDLESS_PERIOD (UINT64_C(1) << 60)
 
 static inline uint64_t counter_resting_period(const struct event *event)
 {

@@ -5,12 +5,13 @@
 /* Every group gets a turn within a tick for each group. */
 #define STARVED_NS (500 * NS_PER_MS)
 
-void coverage_update(struct coverage *coverage, struct event_times total)
+void coverage_update(struct coverage *coverage, struct perf_reading total)
 {
-    coverage->recent = (struct event_times){0};
+    coverage->recent = (struct perf_reading){0};
     if (total.enabled_ns < coverage->total.enabled_ns ||
         total.running_ns < coverage->total.running_ns)
         return;
+    coverage->recent.count = total.count - coverage->total.count;
     coverage->recent.enabled_ns = total.enabled_ns - coverage->total.enabled_ns;
     coverage->recent.running_ns = total.running_ns - coverage->total.running_ns;
     coverage->total = total;
@@ -31,7 +32,7 @@ bool coverage_is_starved(const struct coverage *coverage)
 
 uint64_t coverage_scale(const struct coverage *coverage, uint64_t count)
 {
-    const struct event_times *recent = &coverage->recent;
+    const struct perf_reading *recent = &coverage->recent;
 
     if (!coverage_is_partial(coverage) || !recent->running_ns)
         return count;

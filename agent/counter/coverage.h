@@ -7,14 +7,14 @@
 #include "records.h"
 
 struct coverage {
-    struct event_times total;  /* at the last drain */
-    struct event_times recent; /* during the last drain */
-    uint64_t starved_ns;       /* enabled since it last ran */
+    struct perf_reading total;  /* at the last drain */
+    struct perf_reading recent; /* during the last drain */
+    uint64_t starved_ns;        /* enabled since it last ran */
     bool has_run;
 };
 
 /* Times that are zero, which is how a failed read looks, count as no time. */
-void coverage_update(struct coverage *coverage, struct event_times total);
+void coverage_update(struct coverage *coverage, struct perf_reading total);
 
 bool coverage_is_partial(const struct coverage *coverage);
 

@@ -4,10 +4,7 @@
 #include <sys/types.h>
 
 #include "event/event.h"
-
-struct perf_reading {
-    uint64_t count, enabled_ns, running_ns;
-};
+#include "records.h"
 
 /* Returns the descriptor or a negative errno. */
 int perf_open_attr(const struct perf_event_attr *attr, pid_t tid, int cpu, int leader);

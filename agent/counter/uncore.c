@@ -77,16 +77,14 @@ int uncore_counter_read(struct uncore_counter *counter, double *value)
 
     if (result < 0)
         return result;
-    coverage_update(&counter->coverage,
-                    (struct event_times){reading.enabled_ns, reading.running_ns});
+    coverage_update(&counter->coverage, reading);
     if (!counter->coverage.recent.running_ns)
         return -ENODATA;
 
     uint64_t count = counter->event->gauge
                          ? reading.count
-                         : coverage_scale(&counter->coverage, reading.count - counter->last_count);
+                         : coverage_scale(&counter->coverage, counter->coverage.recent.count);
 
-    counter->last_count = reading.count;
     *value = (double)count * counter->event->scale;
     return 0;
 }

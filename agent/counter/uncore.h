@@ -9,7 +9,6 @@ struct uncore_counter {
     const struct event_encoding *encoding;
     uint32_t cpu, socket;
     int fd;
-    uint64_t last_count;
     struct coverage coverage;
 };
 

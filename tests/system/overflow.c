@@ -1,6 +1,10 @@
 /* Overflow accounting, and the budget that chooses it. */
 #include "support/test.h"
 
+enum {
+    BURST = 500000000 /* instructions */
+};
+
 struct player {
     int from, to;
     bool serves;
@@ -142,48 +146,72 @@ SYSTEM_TEST(auto_follows_a_switch_storm_and_loses_nothing, NEEDS_HOST)
                 process_rise(whole, "page_faults", workers[0]->pid), 2);
 }
 
-static void trickle_then_burst(void *unused)
+static void trickle_then_bursts(void *unused)
 {
     (void)unused;
     for (int i = 0; i < 500; i++) {
         load_instructions(5000);
         sleep_ms(10);
     }
-    worker_pause();
-    load_instructions(500000000);
-    worker_pause();
+    for (;;) {
+        worker_pause();
+        load_instructions(BURST);
+    }
 }
 
-/* Either the count is all there, or the agent says that it is not. */
-static void check_burst(struct agent *agent, struct worker *worker)
+static double throttlings(struct span span)
 {
-    struct span span = agent_watch_step(agent, worker);
-    double counted = span_rise(span, "pmu_cpu_instructions_user_total");
-
-    check_promises(span);
-    if (span_rise(span, "pmu_agent_lost_total{reason=\"throttled\"}") == 0)
-        check_close(counted, 500e6, 1);
-    else
-        check_close(counted, 500e6, 10);
+    return span_rise(span, "pmu_agent_lost_total{reason=\"throttled\"}");
 }
 
 SYSTEM_TEST(a_sudden_burst_loses_nothing_silently, NEEDS_EXACT_PMU)
 {
     struct agent *agent = agent_start("--accounting=overflow", "-e", "instructions:u");
-    struct worker *worker = worker_start("burst", trickle_then_burst, NULL);
+    struct worker *worker = worker_start("burst", trickle_then_bursts, NULL);
 
     worker_step(worker);
-    check_burst(agent, worker);
+
+    struct span span = agent_watch_step(agent, worker);
+
+    check_promises(span);
+    check_close(span_rise(span, "pmu_cpu_instructions_user_total"), BURST,
+                throttlings(span) ? 10 : 2);
 }
 
 SYSTEM_TEST(a_lowered_sample_rate_loses_nothing_silently, NEEDS_EXACT_PMU)
 {
+    static const char limit[] = "/proc/sys/kernel/perf_event_max_sample_rate";
     struct agent *agent = agent_start("--accounting=overflow", "-e", "instructions:u");
-    struct worker *worker = worker_start("burst", trickle_then_burst, NULL);
+    struct worker *worker = worker_start("burst", trickle_then_bursts, NULL);
 
     worker_step(worker);
-    override_setting("/proc/sys/kernel/perf_event_max_sample_rate", "1");
-    check_burst(agent, worker);
+
+    /* Until the agent's next drain, counts are either all there or said not to be. */
+    struct span span = {.before = agent_scrape(agent)};
+
+    override_setting(limit, "1");
+    worker_step(worker);
+    span.after = agent_scrape(agent);
+    check_promises(span);
+    if (!throttlings(span))
+        check_close(span_rise(span, "pmu_cpu_instructions_user_total"), BURST, 2);
+
+    /* From then on nothing interrupts, so nothing is lost. */
+    span = agent_watch_step(agent, worker);
+    check_promises(span);
+    check_close(process_rise(span, "instructions_user", worker->pid), BURST, 0.01);
+    check_range(process_rise(span, "estimated_seconds", worker->pid), 0, 0);
+    check_range(throttlings(span), 0, 0);
+    check_contains(command_errors(agent->command), "perf_event_max_sample_rate is 1, too low");
+
+    /* A burst takes a second, for which a sixteenth of this is 250 interrupts. */
+    write_text(limit, "4000");
+    agent_watch_step(agent, worker);
+    agent_watch_step(agent, worker);
+    span = agent_watch_step(agent, worker);
+    check_promises(span);
+    check_close(span_rise(span, "pmu_cpu_instructions_user_total"), BURST, 2);
+    check_range(span_rise(span, "pmu_cpu_overflows_total"), 100, 500);
 }
 
 SYSTEM_TEST(an_idle_cpu_is_not_woken, NEEDS_GUEST | NEEDS_TWO_CPUS)

@@ -5,8 +5,8 @@
 static void run_for(struct coverage *coverage, uint64_t enabled_ms, uint64_t running_ms)
 {
     coverage_update(coverage,
-                    (struct event_times){coverage->total.enabled_ns + enabled_ms * NS_PER_MS,
-                                         coverage->total.running_ns + running_ms * NS_PER_MS});
+                    (struct perf_reading){0, coverage->total.enabled_ns + enabled_ms * NS_PER_MS,
+                                          coverage->total.running_ns + running_ms * NS_PER_MS});
 }
 
 UNIT_TEST(each_drain_is_scaled_by_its_own_coverage)
@@ -26,7 +26,7 @@ UNIT_TEST(a_failed_read_is_no_reading)
     struct coverage coverage = {0};
 
     run_for(&coverage, 1000, 100);
-    coverage_update(&coverage, (struct event_times){0});
+    coverage_update(&coverage, (struct perf_reading){0});
     assert_int_equal(coverage_scale(&coverage, 7), 7);
     run_for(&coverage, 1000, 500);
     assert_int_equal(coverage_scale(&coverage, 7), 14);
