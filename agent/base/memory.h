@@ -22,4 +22,5 @@ static inline __attribute__((always_inline)) void memory_prefetch(const void *st
 
     for (size_t offset = 0; offset < size; offset += cache_line)
         __builtin_prefetch((const char *)start + offset);
+    __builtin_prefetch((const char *)start + size - 1);
 }

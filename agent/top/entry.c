@@ -2,7 +2,6 @@
 
 static struct entry *find_entry(struct ledger *ledger, const struct entry_key *key, bool *is_new)
 {
-    size_t tally = tally_size(&ledger->open);
     unsigned hash = (unsigned)key->thread;
     struct entry *entry;
 
@@ -13,11 +12,13 @@ static struct entry *find_entry(struct ledger *ledger, const struct entry_key *k
     if (!(*is_new = !entry))
         return entry;
 
-    entry = memory_new(1, sizeof(*entry) + 2 * tally);
+    entry = memory_new(1, entry_size(ledger));
     entry->open = (struct tally *)(entry + 1);
-    entry->shown = (struct tally *)((char *)entry->open + tally);
+    entry->shown = (struct tally *)((char *)entry->open + tally_size(&ledger->open));
     memcpy(&entry->key, key, sizeof(*key));
     entry->subjects[BY_CGROUP] = subject_hold(key->cgroup);
+    entry->place = (uint32_t)ledger->list.count;
+    *snapshot_extend(&ledger->list, 1) = entry;
     HASH_ADD_BYHASHVALUE(hh, ledger->entries, key, sizeof(*key), hash, entry);
     return entry;
 }
@@ -38,8 +39,23 @@ void entry_drop(struct ledger *ledger, struct entry *entry)
         ledger->cpus[entry->key.pid].states[entry->cpu_idle] = NULL;
     for (enum top_scope scope = 0; scope < TOP_SCOPE_COUNT; scope++)
         subject_release(&ledger->subjects, entry->subjects[scope]);
+    ledger->list.items[entry->place] = NULL;
     HASH_DEL(ledger->entries, entry);
     free(entry);
+}
+
+void entries_close_gaps(struct ledger *ledger)
+{
+    uint32_t kept = 0;
+
+    /* Moving touches every entry, so it waits until it is worth that. */
+    if (ledger->list.count <= 2 * HASH_COUNT(ledger->entries))
+        return;
+    for (struct entry *entry = ledger->entries; entry; entry = entry->hh.next) {
+        entry->place = kept;
+        ledger->list.items[kept++] = entry;
+    }
+    ledger->list.count = kept;
 }
 
 static void label(struct ledger *ledger, struct entry *entry, enum top_scope scope,
@@ -128,10 +144,9 @@ struct entry *entry_of_thread(struct ledger *ledger, const struct snapshot *snap
 void entry_prefetch(const struct ledger *ledger, const struct snapshot_row *row)
 {
     const struct entry *entry = ledger->recent[row->thread % RECENT_THREADS];
-    size_t size = sizeof(struct entry) + 2 * tally_size(&ledger->open);
 
     if (entry)
-        memory_prefetch(entry, size);
+        memory_prefetch(entry, entry_size(ledger));
 }
 
 struct entry *entry_of_cpu(struct ledger *ledger, uint32_t cpu, bool idle)

@@ -29,6 +29,12 @@ struct cgroup_cache {
     } slots[251];
 };
 
+/* With its two tallies. */
+static inline size_t entry_size(const struct ledger *ledger)
+{
+    return sizeof(struct entry) + 2 * tally_size(&ledger->open);
+}
+
 /* Also notes what the row says of its thread and process. The cache starts zeroed, and serves one
  * snapshot. */
 struct entry *entry_of_thread(struct ledger *ledger, const struct snapshot *snapshot,
@@ -42,3 +48,5 @@ struct entry *entry_of_ended(struct ledger *ledger, const struct entry *ended);
 void entry_prefetch(const struct ledger *ledger, const struct snapshot_row *row);
 
 void entry_drop(struct ledger *ledger, struct entry *entry);
+/* Keeps the list from filling with dropped entries. Not during a walk. */
+void entries_close_gaps(struct ledger *ledger);

@@ -25,6 +25,7 @@ void ledger_free(struct ledger *ledger)
     table_destroy(ledger->entries, free);
     table_destroy(ledger->processes, free);
     subjects_destroy(&ledger->subjects);
+    free(ledger->list.items);
     free(ledger->recent);
     free(ledger->cpus);
     free(ledger);
@@ -84,6 +85,7 @@ void ledger_add(struct ledger *ledger, const struct snapshot *snapshot)
     struct cgroup_cache cache = {0};
     bool by_cpu = ledger->scopes & 1U << BY_CPU;
 
+    entries_close_gaps(ledger);
     ledger->snapshot_number++;
     frame_extend(&ledger->open, snapshot);
     for (size_t i = 0; i < snapshot->cpus.count; i++) {
@@ -157,12 +159,36 @@ static bool is_stale(const struct ledger *ledger, const struct entry *entry)
             (process->latest && process->latest->subjects[BY_COMM] != entry->subjects[BY_COMM]));
 }
 
+struct entry *ledger_walk(const struct ledger *ledger, size_t place)
+{
+    struct entry *const *at = &ledger->list.items[place];
+    size_t left = ledger->list.count - place;
+
+    if (left > ROWS_AHEAD && at[ROWS_AHEAD]) {
+        memory_prefetch(at[ROWS_AHEAD], offsetof(struct entry, hh));
+        memory_prefetch(at[ROWS_AHEAD] + 1, 2 * tally_size(&ledger->open));
+    }
+    if (left > ROWS_AHEAD / 2 && at[ROWS_AHEAD / 2]) {
+        const struct entry *near = at[ROWS_AHEAD / 2];
+
+        if (near->process)
+            memory_prefetch(near->process, offsetof(struct process, hh));
+        for (enum top_scope scope = BY_PROCESS; scope <= BY_THREAD; scope++)
+            if (near->subjects[scope] && (near->open->marks || near->shown->marks))
+                memory_prefetch(near->subjects[scope], offsetof(struct subject, hh));
+    }
+    return *at;
+}
+
 void ledger_turn(struct ledger *ledger, const struct snapshot *snapshot)
 {
-    struct entry *entry, *next;
-
     ledger->frame_number++;
-    HASH_ITER (hh, ledger->entries, entry, next) {
+    for (size_t place = 0; place < ledger->list.count; place++) {
+        struct entry *entry = ledger_walk(ledger, place);
+
+        if (!entry)
+            continue;
+
         struct tally *finished = entry->open;
 
         if (finished->marks & MARK_RAN) {

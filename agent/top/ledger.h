@@ -29,6 +29,7 @@ struct entry {
     uint64_t thread_started_ns;
     uint64_t latest_frame;
     uint32_t uid;
+    uint32_t place; /* in the ledger's list */
     bool thread_ended, cpu_idle;
     UT_hash_handle hh;
     struct entry_key key;
@@ -43,6 +44,7 @@ struct ledger {
     uint64_t frame_number; /* of the shown one; the first is 1 */
     uint64_t snapshot_number;
     struct entry *entries;
+    SNAPSHOT_ARRAY(struct entry *) list; /* the same, oldest first; NULL where one was dropped */
     struct entry **recent; /* by thread number, modulo RECENT_THREADS; in front of `entries` */
     struct process *processes;
     struct ledger_cpu *cpus;
@@ -62,6 +64,10 @@ void ledger_restart(struct ledger *ledger, const struct snapshot *snapshot);
 
 /* The snapshot must have the open frame's columns. */
 void ledger_add(struct ledger *ledger, const struct snapshot *snapshot);
+
+/* The entry at a place in `list`, or NULL. For a walk through all of them, in which the time goes
+ * in waiting for memory, it also starts to fetch the next ones. */
+struct entry *ledger_walk(const struct ledger *ledger, size_t place);
 
 /* Shows the open frame, whose last snapshot this was, and opens the next. */
 void ledger_turn(struct ledger *ledger, const struct snapshot *snapshot);

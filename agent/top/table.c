@@ -103,7 +103,12 @@ void table_gather(struct table *table, const struct ledger *ledger, const struct
     table->query.tree &= query->scope == BY_CGROUP;
     table->rows.count = table->tallies.count = table->order.count = 0;
     memset(&table->total, 0, sizeof(table->total));
-    for (const struct entry *entry = ledger->entries; entry; entry = entry->hh.next) {
+    for (size_t place = 0; place < ledger->list.count; place++) {
+        const struct entry *entry = ledger_walk(ledger, place);
+
+        if (!entry)
+            continue;
+
         bool idle = entry->cpu_idle || !(entry->shown->marks & MARK_RAN);
 
         /* One with no latest frame belongs to the open frame alone. */

@@ -111,6 +111,7 @@ static void a_long_frame_stays_small_and_counts_each_process_once(void **state)
         }
         rig_drain(rig, snapshot == 99);
         assert_in_range(HASH_COUNT(rig->ledger->entries), 100, 102);
+        assert_in_range(rig->ledger->list.count, 100, 400);
     }
 
     const struct table *table = gather(rig, (struct query){.scope = BY_COMM});
