@@ -9,7 +9,7 @@ TARGET_FLAGS := $(if $(SYSROOT),--sysroot=$(SYSROOT))
 COMPILE = $(CC) -std=gnu11 $(TARGET_FLAGS) $(WARNINGS) $(INCLUDES) $(DEFINES) \
 	-fstack-protector-strong $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(TARGET_FLAGS) $(CFLAGS) -Wl,--as-needed,-z,relro,-z,now $(LDFLAGS)
-LIBRARIES := -lbpf -lmicrohttpd -lgnutls -ldeflate -lcap -ljson-c -lunistring -linih -lsystemd -lpfm -lm
+LIBRARIES := -lbpf -lmicrohttpd -lgnutls -ldeflate -lcap -ljson-c -lunistring -linih -lsystemd -lm
 LIBRARIES += -ldw -lelf -liberty -lprotobuf-c
 LIBRARIES += -lncursesw
 
