@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 enum {
-    AHEAD = 2
+    AHEAD = 4 /* records, in prefetching */
 };
 
 struct noted_record {
@@ -82,8 +82,11 @@ static void add_task_row(struct row_maker *maker, struct snapshot *snapshot,
     struct thread *thread = noted->thread;
     struct counted_cpu *cpu = noted->cpu;
     bool orphaned = record->flags & RECORD_ORPHANED;
+    const union task_name *process_name =
+        orphaned ? &thread->process_name : &record->key.process_name;
     struct snapshot_row row = {
         .thread = thread->serial,
+        .slot = thread->slot,
         .thread_started_ns = record->key.started_ns,
         .process_started_ns = orphaned ? thread->process_started_ns : record->process_started_ns,
         .opened_ns = record->opened_ns,
@@ -100,7 +103,10 @@ static void add_task_row(struct row_maker *maker, struct snapshot *snapshot,
 
     snapshot->lost[LOSS_UNKNOWN_CGROUP] += !row.cgroup;
     clean_name(row.thread_name, &record->key.thread_name);
-    clean_name(row.process_name, orphaned ? &thread->process_name : &record->key.process_name);
+    if (memcmp(process_name->words, record->key.thread_name.words, sizeof(*process_name)) == 0)
+        memcpy(row.process_name, row.thread_name, TASK_NAME_SIZE);
+    else
+        clean_name(row.process_name, process_name);
     if (orphaned && !thread->named_ns) {
         snapshot->lost[LOSS_UNKNOWN_TASK]++;
         row = unknown_row(cpu->id);
@@ -143,6 +149,23 @@ static void advance_idle_time(struct snapshot *snapshot, struct counted_cpu *cpu
     snapshot_add_row(snapshot, &(struct snapshot_row){.flags = ROW_IDLE, .cpu = cpu->id}, counts);
 }
 
+static void note_bank(struct row_maker *maker, struct counted_cpu *cpu,
+                      const struct programs *programs)
+{
+    for (uint32_t index = programs->cpus[cpu->id].closed.newest; index;) {
+        const struct task_record *record = programs_record(programs, index);
+
+        /* Another CPU wrote them, and a chunk is walked backwards. */
+        if (index % CHUNK_RECORDS >= AHEAD)
+            memory_prefetch(programs_record(programs, index - AHEAD), programs->record_size);
+        if (index % CHUNK_RECORDS >= AHEAD / 2)
+            threads_prefetch(&maker->threads, programs_record(programs, index - AHEAD / 2));
+        *snapshot_extend(&maker->noted, 1) =
+            (struct noted_record){record, threads_note(&maker->threads, record), cpu};
+        index = record->previous;
+    }
+}
+
 void rows_make(struct row_maker *maker, struct counted_cpu *cpus, size_t cpu_count,
                struct programs *programs, bool partial, struct snapshot *snapshot)
 {
@@ -152,20 +175,18 @@ void rows_make(struct row_maker *maker, struct counted_cpu *cpus, size_t cpu_cou
         partial |= cpu->flushed && cpu->lost[LOSS_RECORDS_FULL];
     threads_begin_drain(&maker->threads, partial);
     snapshot_empty(&maker->noted);
-    for (struct counted_cpu *cpu = cpus; cpu < end; cpu++) {
-        for (uint32_t index = cpu->flushed ? programs->cpus[cpu->id].closed.newest : 0; index;) {
-            const struct task_record *record = programs_record(programs, index);
+    for (struct counted_cpu *cpu = cpus; cpu < end; cpu++)
+        if (cpu->flushed)
+            note_bank(maker, cpu, programs);
+    for (size_t i = 0; i < maker->noted.count; i++) {
+        const struct noted_record *noted = &maker->noted.items[i];
 
-            /* Another CPU wrote them, and a chunk is walked backwards. */
-            if (index % CHUNK_RECORDS >= AHEAD)
-                memory_prefetch(programs_record(programs, index - AHEAD), programs->record_size);
-            *snapshot_extend(&maker->noted, 1) =
-                (struct noted_record){record, threads_note(&maker->threads, record), cpu};
-            index = record->previous;
+        if (i + AHEAD < maker->noted.count) {
+            memory_prefetch(noted[AHEAD].record, programs->record_size);
+            memory_prefetch(noted[AHEAD].thread, offsetof(struct thread, hh));
         }
+        add_task_row(maker, snapshot, noted);
     }
-    for (size_t i = 0; i < maker->noted.count; i++)
-        add_task_row(maker, snapshot, &maker->noted.items[i]);
 
     for (struct counted_cpu *cpu = cpus; cpu < end; cpu++) {
         if (cpu->asleep && cpu->online)

@@ -99,6 +99,7 @@ struct snapshot_row {
     uint64_t thread;                                /* a serial number, never reused */
     uint64_t thread_started_ns, process_started_ns; /* on the clock of time_ns */
     uint64_t opened_ns;                             /* when it first ran under these labels */
+    uint32_t slot; /* small, from 1; another thread's once this one has departed */
     uint32_t flags;
     uint32_t cpu;
     uint32_t pid, tid; /* 0 outside the agent's pid namespace */
@@ -142,7 +143,7 @@ struct snapshot {
     SNAPSHOT_ARRAY(struct snapshot_uncore) uncore;
     SNAPSHOT_ARRAY(struct snapshot_row) rows;
     SNAPSHOT_ARRAY(uint64_t) counts;   /* for each row, one for each column */
-    SNAPSHOT_ARRAY(uint64_t) departed; /* threads that will have no more rows */
+    SNAPSHOT_ARRAY(uint32_t) departed; /* slots of threads that will have no more rows */
     SNAPSHOT_ARRAY(char) strings;      /* starts with UNKNOWN_NAME */
 };
 

@@ -11,10 +11,18 @@ enum {
 
 void threads_begin_drain(struct threads *threads, bool incomplete)
 {
+    if (!threads->recent)
+        threads->recent = memory_new(RECENT_TIDS, sizeof(struct thread *));
     threads->drain++;
     if (incomplete || threads->was_incomplete)
         threads->epoch++;
     threads->was_incomplete = incomplete;
+}
+
+static uint32_t take_slot(struct threads *threads)
+{
+    return threads->free_slots.count ? threads->free_slots.items[--threads->free_slots.count]
+                                     : ++threads->last_slot;
 }
 
 static struct thread *find_or_add(struct threads *threads, const struct task_record *record)
@@ -30,22 +38,51 @@ static struct thread *find_or_add(struct threads *threads, const struct task_rec
     thread = memory_new(1, sizeof(*thread));
     thread->identity = identity;
     thread->serial = ++threads->last_serial;
+    thread->slot = take_slot(threads);
     thread->origin = thread->given = record->first;
     thread->gapless_epoch = threads->epoch - threads->was_incomplete;
     HASH_ADD(hh, threads->table, identity, sizeof(identity), thread);
     return thread;
 }
 
+static void leave_recent(struct threads *threads, const struct thread *thread)
+{
+    if (threads->recent[thread->recent_at] == thread)
+        threads->recent[thread->recent_at] = NULL;
+}
+
+static struct thread *thread_of(struct threads *threads, const struct task_record *record)
+{
+    uint16_t at = record->tid % RECENT_TIDS;
+    struct thread *thread = threads->recent[at];
+
+    if (thread && thread->identity.task == record->key.task &&
+        thread->identity.started_ns == record->key.started_ns)
+        return thread;
+    thread = find_or_add(threads, record);
+    leave_recent(threads, thread);
+    thread->recent_at = at;
+    return threads->recent[at] = thread;
+}
+
+void threads_prefetch(const struct threads *threads, const struct task_record *record)
+{
+    const struct thread *thread = threads->recent[record->tid % RECENT_TIDS];
+
+    if (thread)
+        memory_prefetch(thread, offsetof(struct thread, hh));
+}
+
 struct thread *threads_note(struct threads *threads, const struct task_record *record)
 {
-    struct thread *thread = find_or_add(threads, record);
+    struct thread *thread = thread_of(threads, record);
 
     if (record->exited_ns && !thread->first_exit_ns)
         *snapshot_extend(&threads->exited, 1) = thread;
     if (record->exited_ns && (!thread->first_exit_ns || record->exited_ns < thread->first_exit_ns))
         thread->first_exit_ns = record->exited_ns;
     thread->last_opened_ns = MAX(thread->last_opened_ns, record->opened_ns);
-    thread->flags |= record->flags;
+    thread->flags |= (uint8_t)record->flags;
     if (thread->last_drain != threads->drain)
         thread->cgroup_id_before_drain = thread->cgroup_id;
     thread->last_drain = threads->drain;
@@ -102,7 +139,9 @@ struct life thread_settle(const struct threads *threads, struct thread *thread,
 
 static void forget(struct threads *threads, struct thread *thread, struct snapshot *snapshot)
 {
-    *snapshot_extend(&snapshot->departed, 1) = thread->serial;
+    *snapshot_extend(&snapshot->departed, 1) = thread->slot;
+    *snapshot_extend(&threads->free_slots, 1) = thread->slot;
+    leave_recent(threads, thread);
     if (threads->sweep_next == thread)
         threads->sweep_next = thread->hh.next;
     HASH_DEL(threads->table, thread);
@@ -111,7 +150,7 @@ static void forget(struct threads *threads, struct thread *thread, struct snapsh
 
 static bool is_gone(const struct threads *threads, const struct thread *thread)
 {
-    uint64_t idle_drains = threads->drain - thread->last_drain;
+    uint32_t idle_drains = threads->drain - thread->last_drain;
 
     if (thread->first_exit_ns || idle_drains < 2)
         return false;
@@ -158,6 +197,8 @@ void threads_end_drain(struct threads *threads, struct snapshot *snapshot)
 void threads_destroy(struct threads *threads)
 {
     table_destroy(threads->table, free);
+    free(threads->recent);
+    free(threads->free_slots.items);
     free(threads->exited.items);
     free(threads->exited_before.items);
     *threads = (struct threads){0};

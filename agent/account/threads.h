@@ -6,13 +6,20 @@
 #include "base/table.h"
 #include "records.h"
 
+enum {
+    RECENT_TIDS = 1 << 15
+};
+
 struct thread {
     struct thread_identity {
         uint64_t task, started_ns;
     } identity;
     uint64_t serial;
-    uint64_t last_drain;
-    uint32_t flags; /* of all its records */
+    uint32_t slot;
+    uint32_t last_drain, gapless_epoch;
+    uint16_t recent_at; /* the one place in `recent` that may lead here */
+    uint8_t flags;      /* of all its records */
+    bool has_recovered; /* a record of this drain, not yet settled */
 
     /* From its newest record that had them, for orphaned records. */
     uint64_t named_ns, process_started_ns;
@@ -20,31 +27,35 @@ struct thread {
     union task_name process_name;
 
     uint64_t cgroup_id, cgroup_id_before_drain;
-    bool has_recovered; /* a record of this drain, not yet settled */
     uint64_t first_exit_ns, last_opened_ns;
 
     struct life origin, reached; /* the lowest and highest lifetime totals in its records */
     struct life given;      /* how much of them has been reported, or is from before our time */
     struct life in_records; /* of this drain, and not yet settled */
-    uint64_t gapless_epoch;
 
     UT_hash_handle hh;
 };
 
 struct threads {
     struct thread *table;
+    struct thread **recent; /* by tid modulo RECENT_TIDS; in front of `table` */
     struct thread *sweep_next;
     struct thread_list {
         struct thread **items;
         size_t count, capacity;
     } exited, exited_before;
-    uint64_t drain, last_serial, sweep_last_serial;
-    uint64_t epoch; /* changes whenever records may be missing */
+    SNAPSHOT_ARRAY(uint32_t) free_slots;
+    uint64_t last_serial, sweep_last_serial;
+    uint32_t last_slot, drain;
+    uint32_t epoch; /* changes whenever records may be missing */
     bool was_incomplete;
 };
 
 /* `incomplete` if some stints of this drain have no record. */
 void threads_begin_drain(struct threads *threads, bool incomplete);
+/* With thousands of threads, the time goes in waiting for memory. This starts to fetch what
+ * threads_note will need for a later record. */
+void threads_prefetch(const struct threads *threads, const struct task_record *record);
 struct thread *threads_note(struct threads *threads, const struct task_record *record);
 
 /* The counts to report for a record. A thread's totals also grow outside the stints that we see:

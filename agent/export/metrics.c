@@ -81,7 +81,7 @@ static void write_process_info(FILE *out, const struct scope *scope)
         const struct series *series = scope->exported.items[i];
 
         write_labelled(&family, 1, 1, "pid", number_text(series->pid).text, "comm", series->name,
-                       "cgroup", series->cgroup, "uid", number_text(series->uid).text);
+                       "cgroup", series->cgroup->text, "uid", number_text(series->uid).text);
     }
 }
 

@@ -31,7 +31,6 @@ static void series_free(struct series *series)
         return;
     free(series->cells);
     free(series->totals);
-    free(series->cgroup);
     free(series->labels);
     free(series);
 }
@@ -90,6 +89,7 @@ void scope_change_columns(struct scope *scope, const int32_t *sources, size_t co
 void scope_destroy(struct scope *scope)
 {
     table_destroy(scope->table, series_free);
+    table_destroy(scope->cgroups, free);
     series_free(scope->all);
     series_free(scope->other);
     series_free(scope->unknown);
@@ -155,6 +155,7 @@ void scope_count(struct scope *scope, struct series *series, const uint64_t *cou
 static void forget(struct scope *scope, struct series *series)
 {
     HASH_DEL(scope->table, series);
+    shared_text_release(&scope->cgroups, series->cgroup);
     series_free(series);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "account/snapshot.h"
+#include "base/shared_text.h"
 #include "base/table.h"
 
 /* Wide enough for any machine's cycles over any uptime. */
@@ -32,7 +33,7 @@ struct series {
     float score;
     uint32_t uid;
     uint64_t described_ns; /* the age of cgroup and uid, for pmu_process_info */
-    char *cgroup;
+    struct shared_text *cgroup;
     char *labels; /* rendered by the first scrape that needs them */
     struct series *prev, *next;
     UT_hash_handle hh;
@@ -53,6 +54,7 @@ struct scope {
     struct scope_limits limits;
     size_t columns;
     struct series *table;
+    struct shared_text *cgroups; /* of its series */
     struct series_list exported;
     struct series_list waiting; /* touched, and not exported */
     size_t young_count;         /* how many of them the last admission left waiting */

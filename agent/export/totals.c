@@ -32,10 +32,8 @@ const struct option_spec export_options[] = {
 
 /* A live thread keeps the series that it last ran under from being gone. */
 struct holder {
-    uint64_t thread;
     uint64_t opened_ns;
     struct series *held[SCOPE_COUNT];
-    UT_hash_handle hh;
 };
 
 void totals_init(struct totals *totals, const struct export_settings *settings, size_t columns)
@@ -60,7 +58,7 @@ void totals_destroy(struct totals *totals)
 {
     for (enum scope_kind kind = 0; kind < SCOPE_COUNT; kind++)
         scope_destroy(&totals->scopes[kind]);
-    table_destroy(totals->holders, free);
+    free(totals->holders.items);
     free(totals->cpus.items);
     free(totals->events.items);
     free(totals->uncore.items);
@@ -98,19 +96,14 @@ static bool make_key(const struct totals *totals, enum scope_kind kind,
     }
 }
 
-static void describe_process(const struct snapshot *snapshot, struct series *series,
-                             const struct snapshot_row *row)
+static void describe_process(struct scope *scope, const struct snapshot *snapshot,
+                             struct series *series, const struct snapshot_row *row)
 {
-    const char *cgroup = snapshot_cgroup(snapshot, row);
-
     if (series->cgroup && row->opened_ns < series->described_ns)
         return;
     series->described_ns = row->opened_ns;
     series->uid = row->uid;
-    if (!series->cgroup || strcmp(series->cgroup, cgroup) != 0) {
-        free(series->cgroup);
-        series->cgroup = memory_copy_string(cgroup);
-    }
+    shared_text_set(&scope->cgroups, &series->cgroup, snapshot_cgroup(snapshot, row));
 }
 
 /* Returns the series that took the counts, if it is one that a thread can hold. */
@@ -142,7 +135,7 @@ static struct series *count_in_scope(struct totals *totals, enum scope_kind kind
     if (key.pid)
         series->started_ns = MAX(series->started_ns, started_ns);
     if (kind == SCOPE_PROCESS)
-        describe_process(totals->latest, series, row);
+        describe_process(scope, totals->latest, series, row);
     series->active_ns = MAX(series->active_ns, active_ns);
     scope_count(scope, series, counts, totals->latest->time_ns);
     return series;
@@ -151,19 +144,14 @@ static struct series *count_in_scope(struct totals *totals, enum scope_kind kind
 static void count_task(struct totals *totals, const struct snapshot_row *row,
                        const uint64_t *counts)
 {
-    struct holder *holder;
+    while (totals->holders.count <= row->slot)
+        *snapshot_extend(&totals->holders, 1) = (struct holder){0};
 
-    HASH_FIND(hh, totals->holders, &row->thread, sizeof(row->thread), holder);
-    if (!holder && !(row->flags & (ROW_THREAD_EXITED | ROW_UNKNOWN))) {
-        holder = memory_new(1, sizeof(*holder));
-        holder->thread = row->thread;
-        HASH_ADD(hh, totals->holders, thread, sizeof(holder->thread), holder);
-    }
-
-    bool newest = holder && row->opened_ns >= holder->opened_ns;
+    struct holder *holder = &totals->holders.items[row->slot];
+    bool newest = !(row->flags & ROW_UNKNOWN) && row->opened_ns >= holder->opened_ns;
 
     for (enum scope_kind kind = 0; kind < SCOPE_COUNT; kind++) {
-        struct series *held = holder ? holder->held[kind] : NULL;
+        struct series *held = holder->held[kind];
         struct series *series = count_in_scope(totals, kind, row, counts, held);
 
         if (!newest)
@@ -174,17 +162,16 @@ static void count_task(struct totals *totals, const struct snapshot_row *row,
     }
 }
 
-static void drop_holder(struct totals *totals, uint64_t thread)
+static void drop_holder(struct totals *totals, uint32_t slot)
 {
-    struct holder *holder;
-
-    HASH_FIND(hh, totals->holders, &thread, sizeof(thread), holder);
-    if (!holder)
+    if (slot >= totals->holders.count)
         return;
+
+    struct holder *holder = &totals->holders.items[slot];
+
     for (enum scope_kind kind = 0; kind < SCOPE_COUNT; kind++)
         scope_move_hold(&totals->scopes[kind], holder->held[kind], NULL, totals->latest->time_ns);
-    HASH_DEL(totals->holders, holder);
-    free(holder);
+    *holder = (struct holder){0};
 }
 
 static void add_uncore(struct totals *totals, const struct snapshot_uncore *reading)

@@ -36,7 +36,7 @@ struct totals {
     const struct export_settings *settings;
     const struct snapshot *latest; /* borrowed, for the columns, events and CPUs */
     struct scope scopes[SCOPE_COUNT];
-    struct holder *holders;
+    SNAPSHOT_ARRAY(struct holder) holders;  /* by slot */
     SNAPSHOT_ARRAY(struct cpu_totals) cpus; /* by id */
     SNAPSHOT_ARRAY(struct event_totals) events;
     SNAPSHOT_ARRAY(struct snapshot_uncore) uncore;

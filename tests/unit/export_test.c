@@ -16,7 +16,7 @@ static void count(uint32_t pid, const char *name, uint64_t born_s, uint64_t cpu_
                   bool exits)
 {
     struct snapshot_row row = {
-        .thread = pid,
+        .slot = pid,
         .pid = pid,
         .tid = pid,
         .process_started_ns = born_s * NS_PER_SECOND,
