@@ -6,9 +6,12 @@
 #include "subject.h"
 
 enum {
-    ROUNDS = 21,
+    ROUNDS = 31,
     RUNS = 1000
 };
+
+/* Like hardware events, these cost the kernel nothing at a minor fault. */
+#define QUIET_EVENTS "major-faults:u,major-faults:k,alignment-faults,emulation-faults"
 
 static void time_runs(void *result)
 {
@@ -32,6 +35,7 @@ static void time_runs(void *result)
 
 static struct worker *worker;
 static double *run_us;
+static struct figures *agent_us;
 
 static double time_step(void)
 {
@@ -59,9 +63,12 @@ static double under_agent(const char *events)
     double cpu_seconds = agent_cpu_seconds(agent), us = time_step();
 
     agent_scrape(agent);
-    us += 1e6 * (agent_cpu_seconds(agent) - cpu_seconds) / RUNS;
+
+    double own_us = 1e6 * (agent_cpu_seconds(agent) - cpu_seconds) / RUNS;
+
+    figures_add(agent_us, own_us);
     command_stop(agent->command);
-    return us;
+    return us + own_us;
 }
 
 SYSTEM_TEST(fork_exec_and_exit, NEEDS_HOST)
@@ -73,6 +80,7 @@ SYSTEM_TEST(fork_exec_and_exit, NEEDS_HOST)
     } cases[] = {
         {"the floor, 4 events", usual_events(), under_floor, 0},
         {"the agent, 4 events", usual_events(), under_agent, 1.01},
+        {"the agent, 4 events that no fault raises", QUIET_EVENTS, under_agent, 1.01},
         {"the agent, default events", "@default", under_agent, 1.01},
     };
     struct figures *bare = figures_new(),
@@ -80,6 +88,7 @@ SYSTEM_TEST(fork_exec_and_exit, NEEDS_HOST)
 
     suite_allow_seconds(600);
     machine_pin(0);
+    agent_us = figures_new();
     run_us = sandbox_share(sizeof(*run_us));
     worker = worker_start("forks", time_runs, run_us);
 
@@ -100,4 +109,5 @@ SYSTEM_TEST(fork_exec_and_exit, NEEDS_HOST)
         print_ratio("with / without",
                     without + figures_print(&added[i], "us", format("Added by %s", cases[i].label)),
                     without, cases[i].target);
+    figures_print(agent_us, "us", "Of which in the agent's processes");
 }
