@@ -12,8 +12,7 @@ $(BUILD)/obj/tests/bench/agent/baseline.o $(BUILD)/tidy/tests/bench/agent/baseli
 	$(BUILD)/skeleton/floor.skel.h
 
 $(AGENT_BENCH): $(AGENT_BENCH_OBJECTS) $(ARCHIVE)
-	@mkdir -p $(@D)
-	$(LINK) $^ -lcmocka $(LIBRARIES) -o $@
+	$(LINK_SUITE)
 
 BENCHES += bench-agent
 bench-agent: $(AGENT_BENCH) $(PROGRAMS) $(BUILD)/tests/workload

@@ -12,6 +12,7 @@ LINK = $(CC) $(TARGET_FLAGS) $(CFLAGS) -Wl,--as-needed,-z,relro,-z,now $(LDFLAGS
 LIBRARIES := -lbpf -lmicrohttpd -lgnutls -ldeflate -lcap -ljson-c -lunistring -linih -lsystemd -lm
 LIBRARIES += -ldw -lelf -liberty -lprotobuf-c
 LIBRARIES += -lncursesw
+LINK_SUITE = mkdir -p $(@D) && $(LINK) $(filter %.o,$^) $(ARCHIVE) -lcmocka $(LIBRARIES) -o $@
 
 BPF_FLAGS := -target bpf -mcpu=v3 -std=gnu11 -O2 -g -Wall -Wextra -Wno-unused-parameter $(WERROR) \
 	-Ivmlinux -Iinclude

@@ -25,8 +25,7 @@ $(RULES_BENCH): $(addprefix $(BUILD)/obj/tests/bench/,rules.o agent/figures.o)
 $(DASHBOARD_SUITE) $(RULES_BENCH): $(patsubst %.c,$(BUILD)/obj/%.o,\
 		$(addprefix tests/dashboards/,replay.c servers.c) $(wildcard tests/system/support/*.c)) \
 		$(ARCHIVE)
-	@mkdir -p $(@D)
-	$(LINK) $(filter %.o,$^) $(ARCHIVE) -lcmocka $(LIBRARIES) -o $@
+	$(LINK_SUITE)
 
 TEST_SUITES += test-dashboards
 test-dashboards: test-dashboard-schema test-rules $(DASHBOARD_SUITE) all $(BUILD)/tests/workload

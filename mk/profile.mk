@@ -37,8 +37,7 @@ $(BUILD)/obj/tests/system/profile_branches.o $(BUILD)/tidy/tests/system/profile_
 
 $(BUILD)/tests/profile-bench: $(patsubst %.c,$(BUILD)/obj/%.o,tests/bench/profile.c \
 		tests/bench/agent/figures.c $(wildcard tests/system/support/*.c)) $(ARCHIVE)
-	@mkdir -p $(@D)
-	$(LINK) $^ -lcmocka $(LIBRARIES) -o $@
+	$(LINK_SUITE)
 
 BENCHES += bench-profile
 bench-profile: $(BUILD)/tests/profile-bench $(BUILD)/bin/pmuctl $(BUILD)/tests/hotspots-pie

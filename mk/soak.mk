@@ -11,8 +11,7 @@ STOP_SECONDS ?= 3
 
 $(STORM_SUITE): $(patsubst %.c,$(BUILD)/obj/%.o,\
 		$(wildcard tests/storm/*.c tests/system/support/*.c)) $(ARCHIVE)
-	@mkdir -p $(@D)
-	$(LINK) $^ -lcmocka $(LIBRARIES) -o $@
+	$(LINK_SUITE)
 
 TEST_SUITES += test-storm
 test-storm: $(STORM_SUITE)

@@ -12,8 +12,7 @@ SYSTEM_ARGUMENTS := $(foreach glob,$(TESTS),'$(glob)')
 .PHONY: test-system
 
 $(SYSTEM_SUITE): $(SYSTEM_OBJECTS) $(ARCHIVE)
-	@mkdir -p $(@D)
-	$(LINK) $^ -lcmocka $(LIBRARIES) -o $@
+	$(LINK_SUITE)
 
 # Static, so that thousands can start in an emulated guest; the sanitizers do not allow that.
 $(SYSTEM_HELPERS): $(BUILD)/tests/%: $(BUILD)/obj/tests/system/programs/%.o \

@@ -7,8 +7,7 @@ TOP_BENCH_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/bench/top/
 .PHONY: bench-top
 
 $(TOP_BENCH): $(TOP_BENCH_OBJECTS) $(ARCHIVE)
-	@mkdir -p $(@D)
-	$(LINK) $^ -lcmocka $(LIBRARIES) -o $@
+	$(LINK_SUITE)
 
 BENCHES += bench-top
 bench-top: $(TOP_BENCH) $(PROGRAMS)

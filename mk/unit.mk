@@ -8,8 +8,7 @@ SANITIZED := BUILD=$(BUILD)/sanitized \
 .PHONY: test test-unit test-sanitized
 
 $(BUILD)/tests/%_test: $(BUILD)/obj/tests/unit/%_test.o $(UNIT_SUPPORT) $(ARCHIVE)
-	@mkdir -p $(@D)
-	$(LINK) $^ -lcmocka $(LIBRARIES) -o $@
+	$(LINK_SUITE)
 
 test-unit: $(UNIT_TESTS)
 	@set -e; for program in $^; do $$program; done

@@ -131,13 +131,6 @@ static int load(struct programs *programs, const struct program_needs *needs,
     return result;
 }
 
-static void *map_array(const struct bpf_map *map, size_t size)
-{
-    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, bpf_map__fd(map), 0);
-
-    return memory == MAP_FAILED ? NULL : memory;
-}
-
 static int free_chunk(struct programs *programs, uint32_t first_record)
 {
     return bpf_map_update_elem(bpf_map__fd(programs->object->maps.free_chunks), NULL, &first_record,
@@ -156,8 +149,8 @@ static int share_maps(struct programs *programs, const struct program_needs *nee
     struct account_bpf *object = programs->object;
     int result = 0;
 
-    programs->cpus = map_array(object->maps.cpus, programs->cpus_size);
-    programs->records = map_array(object->maps.records, programs->records_size);
+    programs->cpus = kernel_map_array(object->maps.cpus, programs->cpus_size);
+    programs->records = kernel_map_array(object->maps.records, programs->records_size);
     if (!programs->cpus || !programs->records)
         return -errno;
     for (uint64_t cpu = 0; cpu < needs->cpu_limit; cpu++)

@@ -1,10 +1,17 @@
 /* What loading any BPF program takes, and the words for when it is missing. */
 #pragma once
 
+#include <stddef.h>
+
 #include "base/error.h"
+
+struct bpf_map;
 
 /* Checks privilege and BTF, silences libbpf unless verbose, and raises the descriptor limit. */
 int kernel_prepare(struct error *error);
+
+/* Shares a BPF array's memory. NULL, with errno set, if that fails. */
+void *kernel_map_array(const struct bpf_map *map, size_t size);
 
 /* Explains libbpf's `result` from doing `what` to the programs, and returns it. */
 int kernel_explain(int result, const char *what, struct error *error);

@@ -44,6 +44,17 @@ int option_count(void *target, const char *text, struct error *error)
     return 0;
 }
 
+int option_pid(void *target, const char *text, struct error *error)
+{
+    char *end;
+    long id = strtol(text, &end, 10);
+
+    if (id <= 0 || id > INT32_MAX || end[strspn(end, " \t\r\n")])
+        return error_set(error, EINVAL, "'%s' is not one process id", text);
+    *(pid_t *)target = (pid_t)id;
+    return 0;
+}
+
 int option_duration(void *target, const char *text, struct error *error)
 {
     static const struct unit units[] = {{"", 1e9},     {"ns", 1},     {"us", 1e3},

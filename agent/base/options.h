@@ -61,6 +61,7 @@ option_parser option_flag;     /* bool */
 option_parser option_string;   /* const char * */
 option_parser option_append;   /* struct option_strings */
 option_parser option_count;    /* uint64_t, with k, M or G */
+option_parser option_pid;      /* pid_t, of a process or thread */
 option_parser option_duration; /* uint64_t, in nanoseconds */
 option_parser option_period;   /* the same, but at least a millisecond */
 

@@ -11,22 +11,11 @@
 
 #define SETTING(member) offsetof(struct break_settings, member)
 
-static int parse_thread_id(void *target, const char *text, struct error *error)
-{
-    char *end;
-    long id = strtol(text, &end, 10);
-
-    if (id <= 0 || id > INT32_MAX || end[strspn(end, " \t\r\n")])
-        return error_set(error, EINVAL, "'%s' is not a process or thread id", text);
-    *(pid_t *)target = (pid_t)id;
-    return 0;
-}
-
 static const struct option_spec specs[] = {
     {"event", 'e', "EVENT", option_append, SETTING(events), NULL, "The event to count"},
     {"count", 'c', "N", option_count, SETTING(count), NULL,
      "Stop at the Nth; clocks count nanoseconds"},
-    {"pid", 'p', "PID", parse_thread_id, SETTING(tid), NULL,
+    {"pid", 'p', "PID", option_pid, SETTING(tid), NULL,
      "Count this thread, or this process's first, from now"},
     {"continue", 0, NULL, option_flag, SETTING(resume), NULL, "With --pid: let a stopped one run"},
     {"json", 0, NULL, option_flag, SETTING(json), NULL, "Print JSON"},

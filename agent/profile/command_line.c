@@ -12,7 +12,7 @@ static const struct option_spec specs[] = {
      "Samples per second and CPU [999 for hardware events and clocks]"},
     {"duration", 'd', "TIME", option_period, AT(duration_ns), NULL,
      "Stop after this long, and end the command with SIGTERM"},
-    {"pid", 'p', "PID", option_string, AT(scope.pid), NULL, "Only this process, with its threads"},
+    {"pid", 'p', "PID", option_pid, AT(scope.pid), NULL, "Only this process, with its threads"},
     {"cgroup", 0, "PATH", option_string, AT(scope.cgroup), NULL,
      "Only this cgroup, with those below it"},
     {"cpus", 0, "LIST", option_string, AT(sampling.cpus), NULL, "Only these CPUs"},

@@ -71,14 +71,8 @@ static int load(struct sampler *sampler, const struct sample_scope *scope)
     if (result < 0)
         return result;
     sampler->cpus_size = cpu_limit * sizeof(*sampler->cpus);
-
-    void *cpus = mmap(NULL, sampler->cpus_size, PROT_READ | PROT_WRITE, MAP_SHARED,
-                      bpf_map__fd(object->maps.cpus), 0);
-
-    if (cpus == MAP_FAILED)
-        return -errno;
-    sampler->cpus = cpus;
-    return 0;
+    sampler->cpus = kernel_map_array(object->maps.cpus, sampler->cpus_size);
+    return sampler->cpus ? 0 : -errno;
 }
 
 static int attach_group(struct sampler *sampler, const struct sample_group *group)

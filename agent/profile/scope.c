@@ -14,21 +14,16 @@
 
 DEFINE_CLEANUP(DIR *, closedir)
 
-static int open_process(struct sample_scope *scope, const char *text, struct error *error)
+static int open_process(struct sample_scope *scope, pid_t pid, struct error *error)
 {
-    char *end;
-    long pid = strtol(text, &end, 10);
-
-    if (pid <= 0 || pid > INT32_MAX || end[strspn(end, TEXT_SPACES)])
-        return error_set(error, EINVAL, "-p: '%s' is not one process id", text);
     scope->kind = PROFILE_PROCESS;
-    scope->pid = (pid_t)pid;
-    snprintf(scope->title, sizeof(scope->title), "process %ld", pid);
+    scope->pid = pid;
+    snprintf(scope->title, sizeof(scope->title), "process %d", pid);
     if ((scope->pid_fd = pidfd_open(scope->pid, 0)) >= 0)
         return 0;
     if (errno == EINVAL || errno == ENOENT)
-        return error_set(error, ESRCH, "%ld is a thread; give the id of its process", pid);
-    return error_set(error, errno, "cannot profile process %ld: %m", pid);
+        return error_set(error, ESRCH, "%d is a thread; give the id of its process", pid);
+    return error_set(error, errno, "cannot profile process %d: %m", pid);
 }
 
 static int open_if_cgroup(int directory, const char *path)

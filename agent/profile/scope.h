@@ -6,7 +6,8 @@
 #include "profile_records.h"
 
 struct scope_settings {
-    const char *pid, *cgroup;
+    pid_t pid;
+    const char *cgroup;
     char *const *command; /* NULL if there is none */
     bool divert_output;   /* the command's stdout goes to stderr */
 };

@@ -1,5 +1,4 @@
 /* The five promises, under more than a host should ever see. */
-#include <glob.h>
 #include <sys/param.h>
 
 #include "round.h"
@@ -20,14 +19,6 @@ struct footprint {
     unsigned late_rounds, late_rises; /* in the last part */
 };
 
-static size_t count_descriptors(pid_t pid)
-{
-    CLEANUP(globfree) glob_t files = {0};
-
-    check_equal(glob(format("/proc/%d/fdinfo/*", pid), 0, NULL, &files), 0);
-    return files.gl_pathc;
-}
-
 /* Between rounds. The one more descriptor is a page's. */
 static void measure(struct footprint *process, size_t part)
 {
@@ -39,9 +30,9 @@ static void measure(struct footprint *process, size_t part)
     }
     process->latest_kb = kb;
     process->peak_kb[part] = MAX(process->peak_kb[part], kb);
-    wait_until(count_descriptors(process->pid) <= process->descriptors + 1,
+    wait_until(process_descriptors(process->pid) <= process->descriptors + 1,
                "the %s has %zu descriptors, and had %zu", process->name,
-               count_descriptors(process->pid), process->descriptors);
+               process_descriptors(process->pid), process->descriptors);
 }
 
 static void check_level(const struct footprint *process)
@@ -49,7 +40,7 @@ static void check_level(const struct footprint *process)
     const double *kb = process->peak_kb;
 
     printf("             %s: %zu descriptors; %.0f, %.0f and %.0f kB in the three thirds\n",
-           process->name, count_descriptors(process->pid), kb[0], kb[1], kb[2]);
+           process->name, process_descriptors(process->pid), kb[0], kb[1], kb[2]);
     /* A burst of someone else's tasks on the host is a step or two. A leak keeps rising. */
     if (process->late_rises > MIN(process->late_rounds / 2, BURSTS_ALLOWED))
         check_range(kb[2], 1, MAX(kb[0], kb[1]) * (100 + GROWTH_PERCENT) / 100);
@@ -86,7 +77,7 @@ SYSTEM_TEST(the_promises_hold_in_every_scrape_of_a_storm, NEEDS_HOST)
 
     suite_allow_seconds(seconds + SPARE_SECONDS);
     for (size_t i = 0; i < ARRAY_SIZE(processes); i++)
-        processes[i].descriptors = count_descriptors(processes[i].pid);
+        processes[i].descriptors = process_descriptors(processes[i].pid);
 
     struct command *stress =
         stress_start(WORDS("--fork=1", "--fork-max=8", "--exec=1", "--exec-max=8", "--pthread=1",

@@ -1,6 +1,5 @@
 /* libpmu as it is built and installed. The other tests link its sources. */
 #include <dlfcn.h>
-#include <libgen.h>
 
 #include "libpmu/thread_perf.h"
 #include "support/counting.h"
@@ -11,9 +10,7 @@ enum {
 
 static const char *build_directory(void)
 {
-    CLEANUP(freep) char *suite = realpath("/proc/self/exe", NULL);
-
-    return format("%s", dirname(dirname(suite)));
+    return format("%s/..", suite_directory());
 }
 
 static const char *shell(const char *script)

@@ -1,5 +1,4 @@
 /* libpmu: configurations, and each refusal's own error. */
-#include <dirent.h>
 #include <linux/perf_event.h>
 #include <sys/resource.h>
 
@@ -127,27 +126,16 @@ LIBPMU_TEST(libpmu_says_that_there_is_no_pmu, NEEDS_NO_PMU)
     check_refused(pmu_open(&counters, config_of("task-clock,cycles"), 0), ENOENT, "cycles");
 }
 
-static int count_descriptors(void)
-{
-    DIR *directory = opendir("/proc/self/fd");
-    int count = 0;
-
-    check(directory, "opendir: %m");
-    while (readdir(directory))
-        count++;
-    closedir(directory);
-    return count;
-}
-
 LIBPMU_TEST(libpmu_gives_back_all_that_it_took, NEEDS_NOTHING)
 {
     struct pmu_config *config = config_with_period("faults,cs,task-clock", 1000, ignore, NULL);
     struct pmu_counters *counters;
-    int before = count_descriptors(), result;
+    size_t before = process_descriptors(getpid());
+    int result;
 
     for (int i = 0; i < 20; i++)
         pmu_close(start_config(config));
-    check_equal(count_descriptors(), before);
+    check_equal(process_descriptors(getpid()), before);
     check_equal(count_lines(read_text("/proc/self/maps"), "perf_event"), 0);
 
     check_call(setrlimit(RLIMIT_NOFILE, &(struct rlimit){64, 64}));

@@ -56,11 +56,6 @@ SYSTEM_TEST(a_bad_file_leaves_the_old_configuration_running, NEEDS_NOTHING)
                 1010);
 }
 
-static const char *socket_option(void)
-{
-    return format("--socket=%s", scratch_path("control"));
-}
-
 static json_object *read_status(void)
 {
     return json_parse(

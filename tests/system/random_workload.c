@@ -1,5 +1,4 @@
 /* The five promises, in every scrape of a seeded mix of forks, execs, renames, moves and exits. */
-#include <glob.h>
 
 #include "support/test.h"
 
@@ -94,24 +93,12 @@ static struct world *make_world(void)
     return world;
 }
 
-static size_t count_descriptors(pid_t pid)
-{
-    glob_t found;
-
-    check(glob(format("/proc/%d/fd/*", pid), GLOB_NOSORT, NULL, &found) == 0, "%d is gone", pid);
-
-    size_t count = found.gl_pathc;
-
-    globfree(&found);
-    return count;
-}
-
 /* Returns the span of the whole run, having checked every scrape in it. */
 static struct span watch_world(struct agent *agent, struct world *world, struct worker *root,
                                double series_limit)
 {
     struct span whole = {agent_scrape(agent), NULL}, step = {NULL, whole.before};
-    size_t descriptors = count_descriptors(agent->command->pid);
+    size_t descriptors = process_descriptors(agent->command->pid);
     unsigned long long resident_kb = process_status(agent->command->pid, "RssAnon", 10);
     int scrapes = 0;
 
@@ -129,7 +116,7 @@ static struct span watch_world(struct agent *agent, struct world *world, struct 
     }
     check_range(scrapes, 3, INFINITY);
     /* A drain may have a directory and a file open. */
-    check_range(count_descriptors(agent->command->pid), 1, (double)descriptors + 2);
+    check_range(process_descriptors(agent->command->pid), 1, (double)descriptors + 2);
     check_range(process_status(agent->command->pid, "RssAnon", 10), 0,
                 (double)resident_kb + MOST_GROWTH_KB);
     whole.after = step.after;

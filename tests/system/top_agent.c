@@ -4,11 +4,6 @@
 
 #include "support/test.h"
 
-static const char *socket_option(void)
-{
-    return format("--socket=%s", scratch_path("control"));
-}
-
 static struct command *start_reading(const char *format_option, void (*prepare)(void))
 {
     struct command *top = command_start(

@@ -50,8 +50,3 @@ void command_stop(struct command *command)
     check_call(kill(command->pid, SIGTERM));
     command_wait(command);
 }
-
-double now_seconds(void)
-{
-    return (double)clock_now_ns() / 1e9;
-}

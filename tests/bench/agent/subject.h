@@ -19,4 +19,3 @@ double agent_megabytes(const struct agent *agent);
 double process_megabytes(pid_t pid);
 
 void command_stop(struct command *command);
-double now_seconds(void);

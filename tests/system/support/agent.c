@@ -48,6 +48,11 @@ struct agent *agent_start_with(const char *const *options, void (*prepare)(void)
     return agent;
 }
 
+const char *socket_option(void)
+{
+    return format("--socket=%s", scratch_path("control"));
+}
+
 pid_t agent_http_pid(const struct agent *agent)
 {
     pid_t collector = agent->command->pid;
@@ -71,11 +76,6 @@ const char *agent_request(const struct agent *agent, const char *request)
     check_call(connect(fd, (struct sockaddr *)&address, sizeof(address)));
     check_call(send(fd, request, strlen(request), MSG_NOSIGNAL));
     return read_stream(connection);
-}
-
-static double now_seconds(void)
-{
-    return (double)clock_now_ns() / 1e9;
 }
 
 const struct metrics *agent_scrape_now(struct agent *agent)

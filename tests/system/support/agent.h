@@ -19,6 +19,9 @@ struct agent *agent_start_with(const char *const *options, void (*prepare)(void)
 #define agent_start(...)                                                                           \
     agent_start_with((const char *const[]){__VA_ARGS__ __VA_OPT__(, ) NULL}, NULL)
 
+/* Names a control socket of the test's own. */
+const char *socket_option(void);
+
 pid_t agent_http_pid(const struct agent *agent);
 
 /* Sends `request` as it is, and returns all that comes back before the agent closes. */

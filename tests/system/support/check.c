@@ -47,6 +47,11 @@ void check_contains_at(const char *file, int line, const char *text, const char 
         check_failed(file, line, "no \"%s\" in:\n%s", part, text);
 }
 
+double now_seconds(void)
+{
+    return (double)clock_now_ns() / 1e9;
+}
+
 void sleep_ms(unsigned milliseconds)
 {
     struct timespec time = clock_timespec(milliseconds * NS_PER_MS);

@@ -41,6 +41,7 @@ void check_contains_at(const char *file, int line, const char *text, const char 
 #define check_close(value, expected, percent)                                                      \
     check_close_at(__FILE__, __LINE__, #value, value, expected, percent)
 
+double now_seconds(void);
 void sleep_ms(unsigned milliseconds);
 
 /* Polls. The arguments after the condition are the message if 30 seconds pass. */

@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 #include <fnmatch.h>
-#include <libgen.h>
 #include <sys/wait.h>
 
 #include "test.h"
@@ -88,9 +87,7 @@ double number_before(const char *messages, const char *words)
 
 const char *built_file(const char *name)
 {
-    CLEANUP(freep) char *self = realpath("/proc/self/exe", NULL);
-
-    return format("%s/%s", dirname(self), name);
+    return format("%s/%s", suite_directory(), name);
 }
 
 struct command *hotspots_hold(const char *const *words)

@@ -1,5 +1,6 @@
 #include "worker.h"
 
+#include <glob.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -9,6 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/cleanup.h"
 #include "base/file.h"
 #include "check.h"
 #include "load.h"
@@ -202,4 +204,13 @@ double process_cpu_seconds(pid_t pid)
 
     check(clock_getcpuclockid(pid, &clock) == 0, "process %d has no clock", pid);
     return (double)clock_read_ns(clock) / 1e9;
+}
+
+size_t process_descriptors(pid_t pid)
+{
+    CLEANUP(globfree) glob_t found = {0};
+
+    check(glob(format("/proc/%d/fdinfo/*", pid), GLOB_NOSORT, NULL, &found) == 0, "%d is gone",
+          pid);
+    return found.gl_pathc;
 }

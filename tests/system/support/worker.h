@@ -54,5 +54,6 @@ void spin_forever(void *unused);
 
 /* The number after `key` in /proc/PID/status. */
 unsigned long long process_status(pid_t pid, const char *key, int base);
+size_t process_descriptors(pid_t pid);
 /* The kernel's figure, which for a running process is up to a tick old. */
 double process_cpu_seconds(pid_t pid);
