@@ -213,8 +213,8 @@ int on_overflow(void *context)
     SEC("tp_btf/" tracepoint)                                                                      \
     int name(const __u64 *arguments)                                                               \
     {                                                                                              \
-        stint_split((struct task_struct *)arguments[task_argument], renaming,                      \
-                    current_task_descends());                                                      \
+        stint_split(bpf_get_current_task_btf(), (struct task_struct *)arguments[task_argument],    \
+                    renaming, current_task_descends());                                            \
         return 0;                                                                                  \
     }                                                                                              \
     SEC("tp_btf/" tracepoint)                                                                      \
@@ -223,7 +223,8 @@ int on_overflow(void *context)
         int descends = current_task_descends();                                                    \
                                                                                                    \
         bpf_preempt_disable();                                                                     \
-        stint_split((struct task_struct *)arguments[task_argument], renaming, descends);           \
+        stint_split(current_task_untrusted(), (struct task_struct *)arguments[task_argument],      \
+                    renaming, descends);                                                           \
         bpf_preempt_enable();                                                                      \
         return 0;                                                                                  \
     }

@@ -176,12 +176,11 @@ static __always_inline void split_finish(struct cpu_record *cpu, struct task_str
     cpu->is_split = false;
 }
 
-/* Starts a new stint for the current task if `changed` gives it its labels: the cgroup has just
+/* Starts a new stint for the current `task` if `changed` gives it its labels: the cgroup has just
  * changed, or the name is about to. */
-static __always_inline void stint_split(const struct task_struct *changed, bool renaming,
-                                        int descends)
+static __always_inline void stint_split(struct task_struct *task, const struct task_struct *changed,
+                                        bool renaming, int descends)
 {
-    struct task_struct *task = bpf_get_current_task_btf();
     struct task_view view;
 
     task_view_take(&view, task);

@@ -26,6 +26,15 @@ static __always_inline void task_view_take(struct task_view *view, struct task_s
     barrier();
 }
 
+extern void *bpf_rdonly_cast(const void *object, __u32 type) __weak __ksym;
+
+/* Spares the verifier those searches, for a check at each load. Every kernel that has
+ * bpf_preempt_disable has this call. */
+static __always_inline struct task_struct *current_task_untrusted(void)
+{
+    return bpf_rdonly_cast(bpf_get_current_task_btf(), bpf_core_type_id_kernel(struct task_struct));
+}
+
 /* Linux 6.12 refuses a call to a global function while preemption is disabled, so a program that
  * disables it asks first, and puts the answer in its view. */
 static __always_inline int current_task_descends(void)

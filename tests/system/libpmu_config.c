@@ -135,7 +135,7 @@ LIBPMU_TEST(libpmu_gives_back_all_that_it_took, NEEDS_NOTHING)
 
     for (int i = 0; i < 20; i++)
         pmu_close(start_config(config));
-    check_equal(process_descriptors(getpid()), before);
+    check_equal(process_descriptors(getpid()), (double)before);
     check_equal(count_lines(read_text("/proc/self/maps"), "perf_event"), 0);
 
     check_call(setrlimit(RLIMIT_NOFILE, &(struct rlimit){64, 64}));
