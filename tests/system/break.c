@@ -207,7 +207,7 @@ SYSTEM_TEST(break_refuses_bad_usage_before_running_anything, NEEDS_NOTHING)
     check_contains(command_errors(BREAK(2, "-e", "falts", "-c1", "--", "touch", mark)), "falts");
     check_contains(command_errors(BREAK(2, "-e", "cs", "-c0", "--", "touch", mark)), "count");
     check_contains(command_errors(BREAK(2, "-e", "cs", "-c1")), "either");
-    check_contains(command_errors(BREAK(2, "-e", "cs", "-c1", "-p", "5x")), "thread id");
+    check_contains(command_errors(BREAK(2, "-e", "cs", "-c1", "-p", "5x")), "process id");
     check_contains(command_errors(BREAK(1, "-e", "cs", "-c1", "-p", "2147483647")), "no running");
     /* The kernel has no such software event. */
     BREAK(1, "-e", "software/config=999/", "-c1", "--", "touch", mark);
