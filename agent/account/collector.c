@@ -13,6 +13,11 @@
 #include "base/kernel.h"
 #include "base/log.h"
 
+enum {
+    USUAL_BLOCK_BYTES = 4 << 20,
+    BTF_BLOCK_BYTES = 12 << 20,
+};
+
 struct collector {
     const struct count_request *request;
     struct counter_plan plan;
@@ -71,6 +76,13 @@ static void follow_sample_limit(struct collector *collector)
     context->never_interrupt = too_low ? hardware : 0;
 }
 
+/* Once freed, they stay in the heap for reuse. Larger ones go back to the kernel. */
+static void keep_blocks_up_to(int bytes)
+{
+    mallopt(M_MMAP_THRESHOLD, bytes);
+    mallopt(M_TRIM_THRESHOLD, 2 * bytes);
+}
+
 static int load_programs(struct collector *collector, struct error *error)
 {
     const struct count_request *request = collector->request;
@@ -96,6 +108,8 @@ static int load_programs(struct collector *collector, struct error *error)
         .mark_descendants = request->settings.mark_descendants,
     };
 
+    /* Loading reads the kernel's BTF twice, which is larger than all that stays. */
+    keep_blocks_up_to(BTF_BLOCK_BYTES);
     if ((result = programs_open(programs, &needs, error)) < 0)
         return result;
     collector->notices = ring_buffer__new(programs->notices_fd, take_notice, collector, NULL);
@@ -113,7 +127,7 @@ static int start(struct collector *collector, struct error *error)
     topology_describe(collector->descriptions, request->cpu_limit);
     follow_sample_limit(collector);
     cgroups_open(&collector->rows.cgroups);
-    /* Loading needed the kernel's BTF, which is larger than all that stays. */
+    keep_blocks_up_to(USUAL_BLOCK_BYTES);
     malloc_trim(0);
 
     /* Asking brings our own CPU time up to date, so that none of the loading is counted. */

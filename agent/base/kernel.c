@@ -2,7 +2,6 @@
 
 #include <bpf/libbpf.h>
 #include <errno.h>
-#include <malloc.h>
 #include <string.h>
 #include <sys/capability.h>
 #include <sys/mman.h>
@@ -12,7 +11,6 @@
 #include "base/log.h"
 #include "base/resources.h"
 
-#define BTF_ROOM_BYTES (12 << 20)
 #define KERNEL_BTF "/sys/kernel/btf/vmlinux"
 
 __attribute__((format(printf, 2, 0))) static int
@@ -45,9 +43,6 @@ int kernel_prepare(struct error *error)
                          "CONFIG_DEBUG_INFO_BTF=y and, in a container, mount the host's /sys");
 
     libbpf_set_print(print_if_verbose);
-    /* The kernel's BTF is read more than once. Its buffers then reuse the same pages. */
-    mallopt(M_MMAP_THRESHOLD, BTF_ROOM_BYTES);
-    mallopt(M_TRIM_THRESHOLD, 2 * BTF_ROOM_BYTES);
     /* Two for each event and CPU. */
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
