@@ -2,6 +2,7 @@
 
 #include <bpf/libbpf.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <malloc.h>
 
@@ -9,11 +10,11 @@
 #include "account/rows.h"
 #include "account/status.h"
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/kernel.h"
 #include "base/log.h"
 
 enum {
+    ASSUMED_SAMPLE_LIMIT = 2000, /* low, but above one in any tick */
     USUAL_BLOCK_BYTES = 4 << 20,
     BTF_BLOCK_BYTES = 12 << 20,
 };
@@ -31,6 +32,7 @@ struct collector {
     struct row_maker rows;
     struct snapshot snapshot;
     uint64_t missed_renames;
+    int sample_limit_fd; /* closing one at each drain would have RCU wake an idle CPU */
 };
 
 static int take_notice(void *context, void *data, size_t size)
@@ -60,12 +62,13 @@ static void follow_sample_limit(struct collector *collector)
 {
     struct cpu_context *context = &collector->context;
     uint32_t hardware = hardware_events(&collector->plan);
-    char text[32];
+    char text[32] = "";
 
     if (!hardware)
         return;
-    file_read(text, sizeof(text), "/proc/sys/kernel/perf_event_max_sample_rate");
-    context->sample_limit = strtoull(text, NULL, 10) ?: 1000;
+    context->sample_limit = pread(collector->sample_limit_fd, text, sizeof(text) - 1, 0) > 0
+                                ? strtoull(text, NULL, 10)
+                                : ASSUMED_SAMPLE_LIMIT;
 
     bool too_low = context->sample_limit <= clock_ticks_per_second();
 
@@ -158,6 +161,8 @@ int collector_open(struct collector **opened, const struct count_request *reques
     collector->cpus = memory_new(cpu_list_count(&request->cpus), sizeof(*collector->cpus));
     collector->descriptions = memory_new(request->cpu_limit, sizeof(*collector->descriptions));
     collector->rows.cgroups.root_fd = -1;
+    collector->sample_limit_fd =
+        open("/proc/sys/kernel/perf_event_max_sample_rate", O_RDONLY | O_CLOEXEC);
     snapshot_init(&collector->snapshot);
 
     int result = kernel_prepare(error);
@@ -173,6 +178,7 @@ void collector_close(struct collector *collector)
 {
     for (size_t i = 0; i < collector->cpu_count; i++)
         cpu_counters_close(&collector->cpus[i].counters);
+    closep(&collector->sample_limit_fd);
     uncore_close(&collector->uncore);
     ring_buffer__free(collector->notices);
     programs_close(&collector->context.programs);
