@@ -92,6 +92,26 @@ UNIT_TEST(a_thread_whose_exit_was_lost_is_forgotten)
     assert_int_equal(drain(false, RECORDS(stint(3, 4, 0)))[0], 3);
 }
 
+/* Both have one tid, as after an exit that was lost, or in another pid namespace. */
+UNIT_TEST(a_slot_is_one_threads_until_it_departs)
+{
+    struct task_record first = stint(0, 1, 0), second = stint(0, 7, 0), third = stint(0, 9, 0);
+
+    first.exited_ns = 2;
+    second.key.task = 2;
+    third.key.task = 3;
+    assert_int_equal(drain(false, RECORDS(first, second))[1], 7);
+
+    uint32_t freed = threads.table->slot;
+
+    assert_int_not_equal(freed, ((struct thread *)threads.table->hh.next)->slot);
+    drain(false, NULL, 0);
+    assert_int_equal(snapshot.departed.count, 1);
+    assert_int_equal(snapshot.departed.items[0], freed);
+    assert_int_equal(drain(false, RECORDS(third))[0], 9);
+    assert_int_equal(((struct thread *)threads.table->hh.next)->slot, freed);
+}
+
 static int set_up(void **state)
 {
     (void)state;
@@ -118,6 +138,7 @@ int main(void)
         THREAD_TEST(the_first_record_may_come_late),
         THREAD_TEST(a_gap_that_was_counted_as_unknown_is_not_filled),
         THREAD_TEST(a_thread_whose_exit_was_lost_is_forgotten),
+        THREAD_TEST(a_slot_is_one_threads_until_it_departs),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
