@@ -29,7 +29,7 @@ $(DASHBOARD_SUITE) $(RULES_BENCH): $(patsubst %.c,$(BUILD)/obj/%.o,\
 
 TEST_SUITES += test-dashboards
 test-dashboards: test-dashboard-schema test-rules $(DASHBOARD_SUITE) all $(BUILD)/tests/workload
-	$(MAKE) -s guest KERNELS=6.1 CPUS=1 COMMAND="$$(cat tests/dashboards/guest-load)" \
+	$(MAKE) -s guest GUEST=arm6.1-1 COMMAND="$$(cat tests/dashboards/guest-load)" \
 		>$(GUEST_SCRAPES) || { grep -v ^pmu_ $(GUEST_SCRAPES); false; }
 	$(SUDO) env GUEST_SCRAPES=$(GUEST_SCRAPES) $(DASHBOARD_SUITE)
 

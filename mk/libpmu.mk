@@ -64,7 +64,7 @@ $(BUILD)/bench/libpmu: $(BUILD)/obj/tests/bench/libpmu.o $(LIBPMU_LINKS)
 BENCHES += bench-libpmu
 bench-libpmu: $(BUILD)/bench/libpmu
 	$(SUDO) $<
-	$(MAKE) test-vm KERNELS=$(lastword $(KERNELS)) CPUS=1 TESTS='libpmu_read_costs_*'
+	$(MAKE) test-vm GUESTS='arm6.12-1 sapphire-1' TESTS='libpmu_read_costs_*'
 
 # The system suite loads the shared library, here and in the guests.
 test-system: $(LIBPMU_FILES)

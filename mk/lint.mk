@@ -3,6 +3,7 @@
 C_FILES := $(shell find agent bpf include vmlinux tests -name '*.[ch]')
 SCRIPTS := $(shell grep -rlE '^\#(!.*\b| shellcheck shell=)(ba)?sh$$' .ci packaging scripts tests)
 TIDY_STAMPS := $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
+TIDY_FLAGS = $(if $(filter %.bpf.c,$<),$(BPF_FLAGS),-std=gnu11 $(INCLUDES) $(DEFINES))
 
 .PHONY: lint format
 
@@ -17,7 +18,5 @@ format:
 
 $(BUILD)/tidy/%.ok: %.c $(filter %.h,$(C_FILES)) .clang-tidy | $(SKELETONS)
 	@mkdir -p $(@D)
-	clang-tidy --quiet $< -- \
-		$(if $(filter %.bpf.c,$<),$(BPF_FLAGS),-std=gnu11 $(INCLUDES) $(DEFINES)) 2>$@.log \
-		|| { cat $@.log; false; }
+	clang-tidy --quiet $< -- $(TIDY_FLAGS) 2>$@.log || { cat $@.log; false; }
 	@touch $@

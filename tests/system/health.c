@@ -30,7 +30,8 @@ SYSTEM_TEST(a_counter_that_opens_and_stands_still_is_unhealthy, NEEDS_NOTHING)
 SYSTEM_TEST(a_busy_pmu_is_healthy, NEEDS_EXACT_PMU)
 {
     worker_resume(worker_start("busy", spin_forever, NULL));
-    agent_start("-e", "r08,r11,r08:u,r11:u,r08:k,r11:k,cycles,instructions,cycles:u");
+    agent_start("-e", instruction_events(guest()->general_counters), "-e",
+                "cycles,instructions,cycles:u");
     for (int i = 0; i < 5; i++)
         check(pmu_health_check().counts, "a PMU in use is taken for dead");
 }

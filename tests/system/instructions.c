@@ -5,7 +5,8 @@ enum {
     LOOP_COUNT = 3
 };
 
-static const char EVENTS[] = "--events=cycles:u,instructions:u,r08:u"; /* r08: Arm's instructions */
+#define EVENTS format("--events=cycles:u,instructions:u,%s/name=raw/u", guest()->raw_instructions)
+
 static unsigned loop_lengths[LOOP_COUNT] = {20000000, 40000000, 60000000};
 
 static void start_loops(struct worker *loops[LOOP_COUNT])
@@ -28,7 +29,7 @@ static void check_loop(int loop, double instructions, double raw_instructions, d
 {
     check_close(instructions, loop_lengths[loop], 0.01);
     check_close(raw_instructions, loop_lengths[loop], 0.01);
-    check_close(instructions / cycles, 0.5, 0.01);
+    check_close(cycles / instructions, guest()->cycles_per_instruction, 0.01);
 }
 
 SYSTEM_TEST(concurrent_loops_read_exactly_in_metrics, NEEDS_EXACT_PMU)
@@ -44,7 +45,7 @@ SYSTEM_TEST(concurrent_loops_read_exactly_in_metrics, NEEDS_EXACT_PMU)
     span.after = agent_scrape(agent);
     for (int i = 0; i < LOOP_COUNT; i++)
         check_loop(i, process_rise(span, "instructions_user", loops[i]->pid),
-                   process_rise(span, "r08_user", loops[i]->pid),
+                   process_rise(span, "raw", loops[i]->pid),
                    process_rise(span, "cycles_user", loops[i]->pid));
     check_promises(span);
 }
@@ -64,9 +65,10 @@ SYSTEM_TEST(concurrent_loops_read_exactly_in_top, NEEDS_EXACT_PMU)
     for (int i = 0; i < LOOP_COUNT; i++) {
         json_object *rows = top_rows(frames, "pid", format("%d", loops[i]->pid));
 
-        check_loop(i, top_sum(rows, "instructions_user"), top_sum(rows, "r08_user"),
+        check_loop(i, top_sum(rows, "instructions_user"), top_sum(rows, "raw"),
                    top_sum(rows, "cycles_user"));
-        check_range(json_number(rows, "/0/ratios/ipc_user"), 0.499, 0.501);
+        check_close(1 / json_number(rows, "/0/ratios/ipc_user"), guest()->cycles_per_instruction,
+                    0.2);
     }
 }
 
@@ -123,8 +125,13 @@ SYSTEM_TEST(default_events_are_counted_or_absent, NEEDS_EXACT_PMU)
     struct span span = agent_watch_step(agent, loop);
     double cycles = comm_rise(span, "cycles", loop->name);
 
-    check_close(comm_rise(span, "instructions", loop->name) / cycles, 0.5, 0.1);
-    /* The emulated PMU has no cache events. */
+    check_close(cycles / comm_rise(span, "instructions", loop->name),
+                guest()->cycles_per_instruction, 0.1);
+    if (guest()->offers & NEEDS_MODEL) {
+        check_close(comm_rise(span, "cache_misses", loop->name), cycles / 1000, 0.1);
+        return;
+    }
+    /* Arm's emulated PMU has no cache events. */
     check_equal(metrics_count(span.after, "pmu_comm_cache_misses_total"), 0);
     check_equal(count_lines(command_errors(agent->command), "cache"), 1);
 }

@@ -1,7 +1,7 @@
 /* libpmu as it is built and installed. The other tests link its sources. */
 #include <dlfcn.h>
 
-#include "libpmu/thread_perf.h"
+#include "counter/perf.h"
 #include "support/counting.h"
 
 enum {
@@ -56,7 +56,7 @@ static double instructions_per_bare_read(void)
         .config = PERF_COUNT_HW_INSTRUCTIONS,
         .read_format = PERF_FORMAT_GROUP,
     };
-    CLEANUP(closep) int fd = check_call(thread_perf_open(&attr, 0, -1));
+    CLEANUP(closep) int fd = check_call(perf_open_attr(&attr, 0, -1, -1));
     uint64_t first[2], last[2];
 
     check_call(read(fd, first, sizeof(first)));
@@ -71,7 +71,7 @@ SYSTEM_TEST(libpmu_read_costs_at_most_100_instructions, NEEDS_EXACT_PMU)
 
     double direct = instructions_per_read();
 
-    write_text("/proc/sys/kernel/perf_user_access", "0");
+    allow_direct_reads(false);
 
     double by_call = instructions_per_read(), bare = instructions_per_bare_read();
 

@@ -1,4 +1,5 @@
 /* libpmu on a PMU: exact counts, the counter instruction, and sharing the counters. */
+#include <fnmatch.h>
 #include <linux/perf_event.h>
 #include <sys/syscall.h>
 
@@ -18,7 +19,7 @@ static void count_a_loop(void *direct)
     load_instructions(LOOP);
     check_pmu(pmu_read(counters, after, 2));
     check_close((double)(after[0] - before[0]), LOOP, 0.02);
-    check_close((double)(after[1] - before[1]), 2 * LOOP, 0.02);
+    check_close((double)(after[1] - before[1]), guest()->cycles_per_instruction * LOOP, 0.02);
 
     check_pmu(pmu_control(counters, PMU_STOP, NULL, 0));
     pmu_control(counters, PMU_CLEAR | PMU_START, NULL, 0);
@@ -73,7 +74,10 @@ SYSTEM_TEST(libpmu_direct_reads_survive_switches_and_withdrawal, NEEDS_EXACT_PMU
 
     allow_direct_reads(true);
     worker_step(worker);
-    write_text("/proc/sys/kernel/perf_user_access", "0");
+    /* x86 leaves the page as it was, so that the next rdpmc faults; docs/libpmu.md warns of it. */
+    if (!(guest()->offers & NEEDS_ARM))
+        return;
+    allow_direct_reads(false);
     worker_step(worker);
 }
 
@@ -89,26 +93,38 @@ LIBPMU_TEST(libpmu_counts_hardware_beside_software, NEEDS_EXACT_PMU)
     check_range(count_of(counters, 2), 100 * 500, LOOP);
 }
 
-/* A Cortex-A57 has six 32-bit counters, and one of 64 bits for cycles. */
-LIBPMU_TEST(libpmu_knows_the_layout_and_what_fits, NEEDS_EXACT_PMU)
+static void fill_the_pmu(__attribute__((unused)) void *unused)
 {
-    struct pmu_config *config = config_of("r08,r08,r08,r08,r08,r08,cycles");
+    int general = guest()->general_counters;
+    struct pmu_config *config = config_of(instruction_events(general));
     struct pmu_counters *counters;
-    struct pmu_layout layout;
+    struct pmu_layout layouts[2], *layout = layouts;
+    int count = pmu_query(layouts, 2);
 
-    check_equal(pmu_query(&layout, 1), 1);
-    check_contains(layout.name, "armv8");
-    check_equal(layout.programmable_count, 6);
-    check_equal(layout.programmable_width, 32);
-    check_equal(layout.fixed_count, 1);
-    check_equal(layout.free_count, 7);
-    check_equal(layout.interrupts, 1);
+    check_equal(count, guest()->offers & NEEDS_HYBRID ? 2 : 1);
+    layout += count - 1; /* cpu_core follows cpu_atom */
+    check(fnmatch(guest()->pmu, layout->name, 0) == 0, "the PMU is %s", layout->name);
+    check_equal(layout->programmable_count, general);
+    check_equal(layout->programmable_width, guest()->counter_bits);
+    check_equal(layout->fixed_count, guest()->fixed_counters);
+    check_equal(layout->free_count, general + guest()->fixed_counters);
+    check_equal(layout->interrupts, 1);
 
+    if (guest()->fixed_counters)
+        check_equal(pmu_config_add(config, "cycles"), general);
     counters = start_config(config);
     load_instructions(LOOP);
-    check_range(count_of(counters, 5), LOOP, 1.1 * LOOP);
-    check_equal(pmu_config_add(config, "r08"), 7);
-    check_refused(pmu_open(&counters, config, 0), ENOSPC, "beside the 7 events");
+    check_range(count_of(counters, general - 1), LOOP, 1.1 * LOOP);
+
+    int fitting = pmu_config_add(config, guest()->raw_instructions);
+
+    check_refused(pmu_open(&counters, config, 0), ENOSPC, format("beside the %d events", fitting));
+}
+
+SYSTEM_TEST(libpmu_knows_the_layout_and_what_fits, NEEDS_EXACT_PMU)
+{
+    guest_stop_watchdog();
+    worker_step(worker_start("filler", fill_the_pmu, NULL));
 }
 
 /* Another program's counter of instructions, on the whole CPU. */
@@ -116,7 +132,8 @@ static int open_rival(bool pinned, bool exclusive)
 {
     struct perf_event_attr attr = {
         .size = sizeof(attr),
-        .config = PERF_COUNT_HW_INSTRUCTIONS,
+        .type = PERF_TYPE_RAW,
+        .config = strtoull(guest()->raw_instructions + 1, NULL, 16),
         .pinned = pinned,
         .exclusive = exclusive,
     };
@@ -134,8 +151,8 @@ static double rival_count(int rival)
 
 static void lose_the_pmu_for_a_time(void *unused)
 {
-    struct pmu_counters *counters = start_counting("r08:u,r08:u,r08:u,r08:u,r08:u,r08:u");
-    uint64_t counts[6];
+    struct pmu_counters *counters = start_counting(instruction_events(guest()->general_counters));
+    uint64_t counts[PMU_EVENT_LIMIT];
 
     (void)unused;
     load_instructions(LOOP);
@@ -143,11 +160,11 @@ static void lose_the_pmu_for_a_time(void *unused)
     int rival = open_rival(true, false);
 
     load_instructions(3 * LOOP);
-    check_equal(pmu_read(counters, counts, 6), PMU_INCOMPLETE);
+    check_equal(pmu_read(counters, counts, PMU_EVENT_LIMIT), PMU_INCOMPLETE);
     check_contains(pmu_last_error(), "too low");
     close(rival);
     sleep_ms(1);
-    check_equal(pmu_read(counters, counts, 6), PMU_INCOMPLETE);
+    check_equal(pmu_read(counters, counts, PMU_EVENT_LIMIT), PMU_INCOMPLETE);
     check_close((double)counts[0], LOOP, 1);
 
     struct pmu_status status = status_of(counters);
@@ -156,16 +173,19 @@ static void lose_the_pmu_for_a_time(void *unused)
     check(status.direct, "reads are not direct");
     check_pmu(pmu_clear(counters));
     load_instructions(LOOP);
-    check_close((double)count_of(counters, 0), LOOP, 0.1);
+    counts[0] = count_of(counters, 0);
+    /* Clearing and reading take more instructions with more than six events. */
+    check_range(counts[0], LOOP, LOOP + 1000 * fmax(1, guest()->general_counters / 6.0));
 }
 
 SYSTEM_TEST(libpmu_marks_counts_that_missed_the_pmu, NEEDS_EXACT_PMU)
 {
+    guest_stop_watchdog();
     allow_direct_reads(true);
     worker_step(worker_start("loser", lose_the_pmu_for_a_time, NULL));
 }
 
-LIBPMU_TEST(libpmu_claims_the_pmu_exclusively, NEEDS_EXACT_PMU)
+static void claim_the_pmu(__attribute__((unused)) void *unused)
 {
     struct pmu_config *config = config_of("instructions:u");
     int rival = open_rival(false, false);
@@ -191,4 +211,10 @@ LIBPMU_TEST(libpmu_claims_the_pmu_exclusively, NEEDS_EXACT_PMU)
     check_pmu(pmu_clear(counters));
     load_instructions(LOOP);
     check_close((double)count_of(counters, 0), LOOP, 0.1);
+}
+
+SYSTEM_TEST(libpmu_claims_the_pmu_exclusively, NEEDS_EXACT_PMU)
+{
+    guest_stop_watchdog();
+    worker_step(worker_start("claimant", claim_the_pmu, NULL));
 }

@@ -1,20 +1,9 @@
 /* More events than counters, other users of the PMU, and groups that do not fit. */
 #include "support/test.h"
 
-enum {
-    LOOP = 1000000000,
-    EVENT_COUNT = 10
-};
-
-/* Arm's "instructions retired" under names of its own, in perf's syntax. */
-static const char *instruction_events(int count)
-{
-    const char *list = "";
-
-    for (int i = 0; i < count; i++)
-        list = format("%s%sarmv8_pmuv3*/event=0x08,name=copy%d/u", list, i ? "," : "", i);
-    return list;
-}
+/* While the suite takes turns with the loop, both turn with the tick, and an event can miss all of
+ * the loop's. That costs the same few dozen milliseconds however long the loop is. */
+#define LOOP 4000000000U
 
 static struct span watch_loop_in_pieces(struct agent *agent, struct worker *loop)
 {
@@ -34,24 +23,28 @@ static double coverage(struct span span, const char *event)
            span_rise(span, "pmu_event_enabled_seconds_total{event=\"%s\"}", event);
 }
 
-static struct agent *check_ten_events(void (*prepare)(void))
+static struct agent *check_too_many_events(void (*prepare)(void))
 {
-    struct agent *agent = agent_start_with(WORDS("-e", instruction_events(EVENT_COUNT)), prepare);
+    int counters = guest()->general_counters, events = counters + 4;
+
+    guest_stop_watchdog();
+
+    struct agent *agent = agent_start_with(WORDS("-e", instruction_events(events)), prepare);
     struct worker *loop = worker_start("loop", run_instructions, AMOUNT(LOOP));
     struct span span = watch_loop_in_pieces(agent, loop);
+    double share = (double)counters / events;
 
-    for (int i = 0; i < EVENT_COUNT; i++) {
+    for (int i = 0; i < events; i++) {
         check_close(comm_rise(span, format("copy%d", i), loop->name), LOOP, 2);
-        /* Six of the seven counters can count instructions. */
-        check_range(coverage(span, format("copy%d", i)), 0.55, 0.65);
+        check_range(coverage(span, format("copy%d", i)), share - 0.05, share + 0.05);
     }
     check_close(comm_rise(span, "estimated_seconds", loop->name), loop->used.cpu_seconds, 1);
     return agent;
 }
 
-SYSTEM_TEST(ten_events_on_seven_counters_are_scaled, NEEDS_EXACT_PMU)
+SYSTEM_TEST(more_events_than_counters_are_scaled, NEEDS_EXACT_PMU)
 {
-    check_ten_events(NULL);
+    check_too_many_events(NULL);
 }
 
 static void refuse_times_in_bpf(void)
@@ -61,16 +54,16 @@ static void refuse_times_in_bpf(void)
 
 SYSTEM_TEST(scaling_works_where_bpf_cannot_read_the_times, NEEDS_EXACT_PMU)
 {
-    check_contains(command_errors(check_ten_events(refuse_times_in_bpf)->command),
+    check_contains(command_errors(check_too_many_events(refuse_times_in_bpf)->command),
                    "refused a program");
 }
 
 SYSTEM_TEST(a_cpu_wide_user_that_arrives_later_shares_the_counters, NEEDS_EXACT_PMU)
 {
+    const char *rivals = repeated_event(guest()->raw_instructions, guest()->general_counters + 3);
     struct agent *agent = agent_start("-e", "instructions:u");
     struct worker *loop = worker_start("loop", run_instructions, AMOUNT(LOOP));
-    struct command *perf =
-        command_start(WORDS("perf", "stat", "-a", "-e", "r8,r8,r8,r8,r8,r8,r8,r8,r8"), NULL);
+    struct command *perf = command_start(WORDS("perf", "stat", "-a", "-e", rivals), NULL);
 
     wait_until(metrics_sum(agent_scrape(agent), "pmu_comm_estimated_seconds_total") > 0,
                "perf took no counters");
@@ -105,22 +98,30 @@ static void perf_counts_a_command(const char *events, double percent_running)
 SYSTEM_TEST(a_per_task_user_counts_beside_the_defaults, NEEDS_EXACT_PMU)
 {
     struct agent *agent = agent_start();
+    /* On x86 there are also cache misses and the watchdog. */
+    int taken = guest()->offers & NEEDS_ARM ? 2 : 4;
+    int left = guest()->general_counters + guest()->fixed_counters - taken;
 
-    check_contains(command_errors(agent->command), "5 counters of");
+    check_contains(command_errors(agent->command), format("%d counters of", left));
     perf_counts_a_command("instructions:u", 100);
 }
 
 SYSTEM_TEST(a_pause_hands_every_counter_back, NEEDS_EXACT_PMU)
 {
     const char *socket = format("--socket=%s", scratch_path("control"));
-    struct agent *agent = agent_start(socket, "-e", instruction_events(6), "-e", "minor-faults");
+    const char *theirs = format("%s:u", guest()->raw_instructions);
+
+    guest_stop_watchdog();
+
+    struct agent *agent = agent_start(socket, "-e", instruction_events(guest()->general_counters),
+                                      "-e", "minor-faults");
     struct worker *first = worker_start("same", run_instructions, AMOUNT(20000000));
     struct worker *second = worker_start("same", run_instructions, AMOUNT(30000000));
 
     agent_watch_step(agent, first);
-    perf_counts_a_command("instructions:u", 0);
+    perf_counts_a_command(theirs, 0);
     command_run(0, "pmuctl", "pause", socket);
-    perf_counts_a_command("instructions:u", 100);
+    perf_counts_a_command(theirs, 100);
 
     const struct metrics *paused = agent_scrape(agent);
 
@@ -136,10 +137,12 @@ SYSTEM_TEST(a_pause_hands_every_counter_back, NEEDS_EXACT_PMU)
 
 SYSTEM_TEST(a_group_larger_than_the_pmu_is_refused, NEEDS_EXACT_PMU)
 {
-    const char *fitting = format("{%s}", instruction_events(6));
-    const char *too_large = format("{%s}", instruction_events(7));
+    int counters = guest()->general_counters;
+    const char *fitting = format("{%s}", instruction_events(counters));
+    const char *too_large = format("{%s}", instruction_events(counters + 1));
 
-    check_equal(metrics_sum(agent_scrape(agent_start("-e", fitting)), "pmu_event_up"), 6);
+    guest_stop_watchdog();
+    check_equal(metrics_sum(agent_scrape(agent_start("-e", fitting)), "pmu_event_up"), counters);
     check_contains(command_errors(command_run(1, "pmu-top", "-e", too_large)),
                    "larger than the PMU");
 }
@@ -147,29 +150,31 @@ SYSTEM_TEST(a_group_larger_than_the_pmu_is_refused, NEEDS_EXACT_PMU)
 /* Pinned counters, like the NMI watchdog's, which the check of a group's size does not see. */
 static void pin_counters(int count)
 {
-    const char *events = "r08:D";
+    const char *events = repeated_event(format("%s:D", guest()->raw_instructions), count);
 
-    for (int i = 1; i < count; i++)
-        events = format("%s,r08:D", events);
+    guest_stop_watchdog();
     command_start(WORDS("perf", "stat", "-a", "-e", events), NULL);
     sleep_ms(2000);
 }
 
 SYSTEM_TEST(a_group_of_ours_that_never_runs_is_split, NEEDS_EXACT_PMU)
 {
-    pin_counters(5);
+    pin_counters(guest()->general_counters - (guest()->fixed_counters ? 1 : 2));
 
     /* The two form a group, for which a single counter is soon left. */
     struct agent *agent = agent_start("-e", "cycles:u,instructions:u", "--interval=500ms");
 
-    command_start(WORDS("perf", "stat", "-a", "-e", "cycles:D"), NULL);
+    command_start(WORDS("perf", "stat", "-a", "-e",
+                        guest()->fixed_counters > 1 ? "cycles:D,instructions:D" : "cycles:D"),
+                  NULL);
     sleep_ms(4000);
 
     struct worker *loop = worker_start("loop", run_instructions, AMOUNT(LOOP));
     struct span span = watch_loop_in_pieces(agent, loop);
 
     check_close(comm_rise(span, "instructions_user", loop->name), LOOP, 3);
-    check_close(comm_rise(span, "cycles_user", loop->name), 2.0 * LOOP, 3);
+    check_close(comm_rise(span, "cycles_user", loop->name), guest()->cycles_per_instruction * LOOP,
+                3);
     check(metrics_sum(span.after, "pmu_agent_lost_total{reason=\"not_scheduled\"}") > 0,
           "the time without counters was not counted as a loss");
 }
@@ -178,7 +183,8 @@ SYSTEM_TEST(a_users_group_that_never_runs_is_reported, NEEDS_EXACT_PMU)
 {
     pin_counters(1);
 
-    struct agent *agent = agent_start("-e", format("{%s}", instruction_events(6)));
+    struct agent *agent =
+        agent_start("-e", format("{%s}", instruction_events(guest()->general_counters)));
 
     sleep_ms(1500);
 
@@ -201,9 +207,18 @@ SYSTEM_TEST(status_shows_each_events_hardware_counter, NEEDS_EXACT_PMU)
     json_object *cycles = json_find(rows, "event", "cycles");
     json_object *instructions = json_find(rows, "event", "instructions_user");
 
-    /* PMEVTYPER: the event's number, and bit 31 to leave out the kernel. */
-    check_equal(strtoul(json_text(cycles, "/control"), NULL, 16) & 0x8000ffff, 0x11);
-    check_equal(strtoul(json_text(instructions, "/control"), NULL, 16) & 0x8000ffff, 0x80000008);
+    unsigned long cycles_control = strtoul(json_text(cycles, "/control"), NULL, 16);
+    unsigned long instructions_control = strtoul(json_text(instructions, "/control"), NULL, 16);
+
+    if (guest()->offers & NEEDS_ARM) {
+        /* PMEVTYPER: the event's number, and bit 31 to leave out the kernel. */
+        check_equal(cycles_control & 0x8000ffff, 0x11);
+        check_equal(instructions_control & 0x8000ffff, 0x80000008);
+    } else {
+        /* PERFEVTSEL: the event's number, then bit 16 for user mode and 17 for the kernel. */
+        check_equal(cycles_control & 0x3ffff, guest()->offers & NEEDS_AMD ? 0x30076 : 0x3003c);
+        check_equal(instructions_control & 0x3ffff, 0x100c0);
+    }
     check(json_number(cycles, "/counter") != json_number(instructions, "/counter"),
           "two events are on one counter");
     check(json_number(cycles, "/count") > json_number(instructions, "/count"), "no cycles");

@@ -16,40 +16,73 @@ static json_object *info(void)
     return run_json(WORDS("pmuctl", "info"), NULL);
 }
 
-/* A Cortex-A57 has six event counters of 32 bits and a cycle counter of 64. */
-SYSTEM_TEST(info_finds_the_seven_counters, NEEDS_EXACT_PMU)
+/* The PMU of CPU 0. */
+static json_object *core_pmu(json_object *root)
 {
-    json_object *root = info();
+    return json_at(root, guest()->offers & NEEDS_HYBRID ? "/pmus/1" : "/pmus/0", json_type_object);
+}
 
-    check_contains(command_output(command_run(0, "sh", "-c", "dmesg | grep 'PMU driver'")), " 7 ");
-    check_equal(json_number(root, "/pmus/0/counters/total"), 7);
-    check_equal(json_number(root, "/pmus/0/counters/free"), 7);
-    check_equal(json_number(root, "/pmus/0/counters/programmable"), 6);
-    check_equal(json_number(root, "/pmus/0/counters/programmable_bits"), 32);
-    check_equal(json_number(root, "/pmus/0/counters/fixed"), 1);
-    check_range(json_number(root, "/pmus/0/read_ns"), 100, 100000);
-    check(json_object_get_boolean(json_at(root, "/pmus/0/overflow", json_type_boolean)),
+static int all_counters(void)
+{
+    return guest()->general_counters + guest()->fixed_counters;
+}
+
+SYSTEM_TEST(info_finds_every_counter, NEEDS_EXACT_PMU)
+{
+    guest_stop_watchdog();
+
+    json_object *root = info(), *pmu = core_pmu(root);
+
+    check_equal(json_number(pmu, "/counters/total"), all_counters());
+    check_equal(json_number(pmu, "/counters/free"), all_counters());
+    check_equal(json_number(pmu, "/counters/programmable"), guest()->general_counters);
+    if (guest()->counter_bits < 0)
+        json_at(pmu, "/counters/programmable_bits", json_type_null);
+    else
+        check_equal(json_number(pmu, "/counters/programmable_bits"), guest()->counter_bits);
+    check_equal(json_number(pmu, "/counters/fixed"), guest()->fixed_counters);
+    check_range(json_number(pmu, "/read_ns"), 100, 100000);
+    check(json_object_get_boolean(json_at(pmu, "/overflow", json_type_boolean)),
           "the emulated PMU does interrupt");
-    check_contains(json_text(root, "/pmus/0/attributes/event"), "config:0-15");
+    check_contains(json_text(pmu, "/attributes/event"),
+                   guest()->offers & NEEDS_ARM ? "config:0-15" : "config:0-7");
     check_contains(json_text(root, "/obstacles/hypervisor"), "trap");
 }
 
-static json_object *info_beside(const char *events)
+SYSTEM_TEST(info_sees_the_watchdogs_counter, NEEDS_EXACT_PMU | NEEDS_MODEL)
 {
+    json_object *root = info();
+
+    check_equal(json_number(core_pmu(root), "/counters/free"), all_counters() - 1);
+    check_contains(json_text(root, "/obstacles/watchdog"), "nmi_watchdog");
+}
+
+/* Beside a user of that many general counters, and of the first `fixed` of the fixed ones. */
+static json_object *info_beside(int general, int fixed)
+{
+    static const char *const fixed_events[] = {"cycles", "instructions", "ref-cycles", "r400"};
+    const char *events = repeated_event(guest()->raw_instructions, general);
+
+    for (int i = 0; i < fixed && i < (int)ARRAY_SIZE(fixed_events); i++)
+        events = format("%s,%s", events, fixed_events[i]);
     return run_json(WORDS("perf", "stat", "-a", "-e", events, "pmuctl", "info"), NULL);
 }
 
 SYSTEM_TEST(info_sees_the_counters_that_others_hold, NEEDS_EXACT_PMU)
 {
-    json_object *root = info_beside("cycles,r08,r08");
+    int one_fixed = guest()->fixed_counters > 0;
 
-    check_equal(json_number(root, "/pmus/0/counters/total"), 7);
-    check_equal(json_number(root, "/pmus/0/counters/free"), 4);
+    guest_stop_watchdog();
 
-    root = info_beside("cycles,r08,r08,r08,r08,r08,r08");
-    check_equal(json_number(root, "/pmus/0/counters/free"), 0);
+    json_object *root = info_beside(2, one_fixed);
+
+    check_equal(json_number(core_pmu(root), "/counters/total"), all_counters());
+    check_equal(json_number(core_pmu(root), "/counters/free"), all_counters() - 2 - one_fixed);
+
+    root = info_beside(guest()->general_counters, guest()->fixed_counters);
+    check_equal(json_number(core_pmu(root), "/counters/free"), 0);
     check_contains(json_text(root, "/obstacles/busy"), "every counter");
-    json_at(root, "/pmus/0/read_ns", json_type_null);
+    json_at(core_pmu(root), "/read_ns", json_type_null);
 }
 
 SYSTEM_TEST(info_without_privilege_does_not_guess, NEEDS_EXACT_PMU)
@@ -58,7 +91,7 @@ SYSTEM_TEST(info_without_privilege_does_not_guess, NEEDS_EXACT_PMU)
 
     json_object *root = run_json(WORDS("pmuctl", "info"), drop_privilege);
 
-    json_at(root, "/pmus/0/counters/free", json_type_null);
+    json_at(core_pmu(root), "/counters/free", json_type_null);
     check_contains(json_text(root, "/obstacles/paranoid"), "CAP_SYS_ADMIN");
     check_contains(json_text(root, "/obstacles/untried"), "root");
 }
@@ -72,15 +105,18 @@ SYSTEM_TEST(info_says_when_there_is_no_pmu, NEEDS_NO_PMU)
 
 SYSTEM_TEST(list_tells_which_generic_events_count, NEEDS_EXACT_PMU)
 {
-    const char *text = command_output(command_run(0, "pmuctl", "list", "hardware", "inst_retired"));
+    bool arm = guest()->offers & NEEDS_ARM;
+    const char *named = arm ? "inst_retired" : "branch-misses";
+    const char *text = command_output(command_run(0, "pmuctl", "list", "hardware", named));
 
     check_contains(text, "instructions  [hardware]");
-    check_contains(text, "cache-misses  [hardware, not on this machine]");
-    check_contains(text, "/inst_retired/  [sysfs]");
+    check_contains(text, format("%s  [hardware, not on this machine]",
+                                arm ? "cache-misses" : "stalled-cycles-backend"));
+    check_contains(text, format("/%s/  [sysfs]", named));
 }
 
 /* libpfm4 recognises the emulated core, and 0x08 is the architecture's number for the event. */
-SYSTEM_TEST(explain_finds_arm_vendor_names, NEEDS_EXACT_PMU)
+SYSTEM_TEST(explain_finds_arm_vendor_names, NEEDS_EXACT_PMU | NEEDS_ARM)
 {
     json_object *rows = run_json(WORDS("pmuctl", "explain", "arm_ac57::INST_RETIRED:u"), NULL);
 

@@ -79,9 +79,12 @@ SYSTEM_TEST(profile_of_the_machine_has_everyone_but_no_idle_time, NEEDS_GUEST)
 
     const char *report = profile_interrupt(profiler);
 
-    /* Two nanoseconds an instruction. */
-    check_close(folded_sum(report, "hotspots;*;loops;*"), 38, 10);
-    check_close(folded_sum(report, "workload;*load_instructions"), 40, 10);
+    /* A sample each millisecond. On x86, a leaf that has no frame hides its caller. */
+    check_close(folded_sum(report, guest()->offers & NEEDS_ARM ? "hotspots;*;loops;*"
+                                                               : "hotspots;*;main;*_loop"),
+                1000 * guest_seconds_of(19e6), 10);
+    check_close(folded_sum(report, "workload;*load_instructions"), 1000 * guest_seconds_of(20e6),
+                10);
     check_equal(folded_sum(report, "swapper*"), 0);
 }
 

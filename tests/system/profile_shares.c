@@ -59,7 +59,7 @@ SYSTEM_TEST(profile_splits_instructions_three_to_one, NEEDS_EXACT_PMU)
     check_close(50000 * folded_sum(report, "*_loop"), 2 * 4 * rounds_of_loops(25), 1);
 }
 
-SYSTEM_TEST(profile_of_a_precise_event_has_true_frames, NEEDS_EXACT_PMU)
+SYSTEM_TEST(profile_of_a_precise_event_has_true_frames, NEEDS_EXACT_PMU | NEEDS_ARM)
 {
     const char *report = profile_report(FOLDED("-e", "cycles:p", "hotspots", "loops", "15"));
 
@@ -102,7 +102,11 @@ SYSTEM_TEST(profile_samples_every_nth_hit_of_a_tracepoint, NEEDS_GUEST)
     const char *report = profile_report(
         FOLDED("-e", "syscalls:sys_enter_clock_nanosleep", "-c", "4", "hotspots", "naps", "40"));
 
-    check_equal(folded_sum(report, "hotspots;*;naps;*"), 10);
+    /* Debian's libc for x86 has no frame pointers, which hides the caller. */
+    check_equal(folded_sum(report, guest()->offers & NEEDS_ARM
+                                       ? "hotspots;*;naps;*"
+                                       : "hotspots;*;main;clock_nanosleep;*"),
+                10);
 }
 
 SYSTEM_TEST(profile_table_counts_recursion_once, NEEDS_HOST)
@@ -136,15 +140,17 @@ SYSTEM_TEST(profile_with_tells_a_faulting_function_from_a_computing_one, NEEDS_H
 
 SYSTEM_TEST(profile_with_gives_ipc_by_function, NEEDS_EXACT_PMU)
 {
-    const char *report = profile_report(
-        PROFILE("-e", "cpu-clock", "--with", "instructions,cycles", "hotspots", "loops", "50"));
+    /* For 200 samples. */
+    int size = (int)(100 / guest()->cycles_per_instruction);
+    const char *report = profile_report(PROFILE("-e", "cpu-clock", "--with", "instructions,cycles",
+                                                "hotspots", "loops", format("%d", size)));
 
-    check_equal(table_cell(report, "heavy_loop", "IPC", 0), 0.5);
-    check_close(table_cell(report, "heavy_loop", "instructions", 0), 2 * 3 * rounds_of_loops(50),
+    check_equal(table_cell(report, "heavy_loop", "IPC", 0), 1 / guest()->cycles_per_instruction);
+    check_close(table_cell(report, "heavy_loop", "instructions", 0), 2 * 3 * rounds_of_loops(size),
                 8);
     report = profile_report(
         PROFILE("-e", "cycles", "--with", "instructions", "hotspots", "loops", "20"));
-    check_equal(table_cell(report, "heavy_loop", "IPC", 0), 0.5);
+    check_equal(table_cell(report, "heavy_loop", "IPC", 0), 1 / guest()->cycles_per_instruction);
 }
 
 static double process_sum(const char *report, pid_t pid, const char *heading)

@@ -150,10 +150,11 @@ SYSTEM_TEST(profile_trusts_a_jit_map_only_from_its_owner, NEEDS_GUEST)
 SYSTEM_TEST(profile_names_the_vdso, NEEDS_GUEST)
 {
     const char *report = profile_report(
-        PROFILE("-e", "cpu-clock", "-F", "9973", "--limit=0", "hotspots", "clock", "30000"));
+        PROFILE("-e", "cpu-clock", "-F", "9973", "--limit=0", "hotspots", "clock", "100000"));
+    const char *name = guest()->offers & NEEDS_ARM ? "__kernel_clock_gettime" : "clock_gettime";
 
-    check_range(table_cell(report, "__kernel_clock_gettime", "SELF", 0), 30, 100);
-    check_contains(report, "[vdso]");
+    check_range(table_cell(report, name, "SELF", 0), 30, 100);
+    check_contains(report, format("[vdso]    user    %s\n", name));
     check_equal(count_lines(report, "[unknown]"), 0);
 }
 

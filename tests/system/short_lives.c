@@ -47,10 +47,10 @@ SYSTEM_TEST(millisecond_processes_are_all_counted, NEEDS_NOTHING)
     double faults = rise_of_both(span, "page_faults", launcher->name, program);
     double switches = rise_of_both(span, "context_switches", launcher->name, program);
 
-    check_close(cpu_seconds, launcher->used.cpu_seconds, 0.2);
-    check_close(faults, launcher->used.page_faults, 0.2);
-    check_close(switches, launcher->used.context_switches, 0.2);
-    check_close(wait_seconds, launcher->used.wait_seconds + launch->children_wait_seconds, 1);
+    check_close(cpu_seconds, launcher->used.cpu_seconds, 0.01);
+    check_close(faults, launcher->used.page_faults, 0.01);
+    check_close(switches, launcher->used.context_switches, 0.01);
+    check_close(wait_seconds, launcher->used.wait_seconds + launch->children_wait_seconds, 0.01);
     check_range(comm_rise(span, "page_faults", program), launch->count * FAULTS_EACH, faults);
     check_equal(span_rise(span, "pmu_agent_lost_total{reason=\"records_full\"}"), 0);
     check_promises(span);

@@ -111,7 +111,8 @@ SYSTEM_TEST(a_commands_instructions_are_exact, NEEDS_EXACT_PMU)
         0);
     check_close(json_number(row_of("short"), "/counts/instructions_user"), 20e6, 0.1);
     check_close(json_number(row_of("long"), "/counts/instructions_user"), 60e6, 0.1);
-    check_close(json_number(report(), "/total/ratios/ipc_user"), 0.5, 0.1);
+    check_close(json_number(report(), "/total/ratios/ipc_user"),
+                1 / guest()->cycles_per_instruction, 0.1);
 }
 
 SYSTEM_TEST(the_commands_status_is_passed_on, NEEDS_HOST)

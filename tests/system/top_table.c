@@ -146,15 +146,20 @@ SYSTEM_TEST(the_table_shows_ipc_and_marks_estimates, NEEDS_EXACT_PMU)
     worker_resume(spinner);
 
     const char *exact = run_top("-d", "50ms", "--accounting=exact");
-    const char *multiplexed = run_top(
-        "-d", "50ms", "-e",
-        "cycles,instructions,cycles:u,instructions:u,cycles:k,instructions:k,r08,r11,r11:u");
+    const char *multiplexed = run_top("-d", "100ms", "-e", "cycles,instructions", "-e",
+                                      instruction_events(guest()->general_counters + 1));
+    bool arm = guest()->offers & NEEDS_ARM;
+    const char *ipc = format("%.2f", 1 / guest()->cycles_per_instruction);
 
-    check_matches(exact, "^Machine: .* IPC 0.50, GHz (1.0.|0.9.)");
-    check_matches(exact, "PID +COMM +CPU% +WAIT% +IPC +GHz +CYCLES/s +INSTR/s ");
-    check_matches(exact, format("%s( +[<0-9.]+){2} +0.50 +(1.0.|0.9.) ", spinner->name));
-    check(!strchr(exact, '~') && !strstr(exact, "MPKI"), "marks or empty columns in:\n%s", exact);
-    check_matches(multiplexed, format("%s( +[<0-9.]+){2} +~0.[45]", spinner->name));
+    check_matches(exact, format("^Machine: .* IPC %s, GHz (1.0.|0.9.)", ipc));
+    /* Arm's emulated PMU has no cache events. */
+    check_matches(exact, format("PID +COMM +CPU%% +WAIT%% +IPC +GHz %s+CYCLES/s +INSTR/s ",
+                                arm ? "" : "+MPKI "));
+    check_matches(exact, format("%s( +[<0-9.]+){2} +%s +(1.0.|0.9.) ", spinner->name, ipc));
+    check(!strchr(exact, '~') && !(arm && strstr(exact, "MPKI")), "marks or empty columns in:\n%s",
+          exact);
+    check_matches(multiplexed,
+                  format("%s( +[<0-9.]+){2} +~%s", spinner->name, arm ? "0.[45]" : "(1.0|0.9)"));
     check_matches(multiplexed, "~ estimated");
 }
 

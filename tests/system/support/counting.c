@@ -1,6 +1,6 @@
 #include "counting.h"
 
-#include "libpmu/thread_perf.h"
+#include "counter/perf.h"
 
 struct pmu_config *config_of(const char *events)
 {
@@ -64,7 +64,10 @@ struct pmu_status status_of(struct pmu_counters *counters)
 
 void allow_direct_reads(bool allowed)
 {
-    override_setting("/proc/sys/kernel/perf_user_access", allowed ? "1" : "0");
+    override_setting(guest()->offers & NEEDS_ARM
+                         ? "/proc/sys/kernel/perf_user_access"
+                         : format("/sys/bus/event_source/devices/%s/rdpmc", guest()->pmu),
+                     allowed ? "1" : "0");
 }
 
 int hasten_overflows(void)
@@ -77,5 +80,5 @@ int hasten_overflows(void)
         .inherit = true,
     };
 
-    return sandbox_keep_fd(thread_perf_open(&timer, 0, -1));
+    return sandbox_keep_fd(perf_open_attr(&timer, 0, -1, -1));
 }

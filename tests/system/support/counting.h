@@ -37,6 +37,6 @@ struct pmu_status status_of(struct pmu_counters *counters);
 
 /* Guests only. */
 void allow_direct_reads(bool allowed);
-/* The emulator notices an overflow only at a timer. This gives the caller, and what it starts, one
- * each 50 microseconds, or 25,000 instructions, until the result is closed. */
+/* Arm's emulated PMU notices an overflow only at a timer. This gives the caller, and what it
+ * starts, one each 50 microseconds, or 25,000 instructions, until the result is closed. */
 int hasten_overflows(void);

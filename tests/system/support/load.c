@@ -7,19 +7,23 @@
 
 #include "base/clock.h"
 
-void load_instructions(uint64_t count)
-{
-    uint64_t rounds = count / 2;
-
-    if (rounds == 0)
-        return;
 #if defined(__aarch64__)
-    __asm__ volatile("1: subs %0, %0, #1; b.ne 1b" : "+r"(rounds) : : "cc");
+#define COUNT_DOWN "subs %0, %0, #1; b.ne 1b"
 #elif defined(__x86_64__)
-    __asm__ volatile("1: dec %0; jnz 1b" : "+r"(rounds) : : "cc");
+#define COUNT_DOWN "dec %0; jnz 1b"
 #else
 #error "write a loop of two instructions for this architecture"
 #endif
+
+/* An emulator's time goes in branches, so most of the count is in rounds of 200 instructions. */
+void load_instructions(uint64_t count)
+{
+    uint64_t long_rounds = count / 200, short_rounds = count % 200 / 2;
+
+    if (long_rounds)
+        __asm__ volatile("1: .rept 198; nop; .endr; " COUNT_DOWN : "+r"(long_rounds) : : "cc");
+    if (short_rounds)
+        __asm__ volatile("1: " COUNT_DOWN : "+r"(short_rounds) : : "cc");
 }
 
 void load_faults(uint64_t count)

@@ -9,6 +9,7 @@
 
 #include "base/cleanup.h"
 #include "check.h"
+#include "guest.h"
 #include "sandbox.h"
 #include "suite.h"
 
@@ -21,7 +22,7 @@ __attribute__((constructor)) static void remember_allowed_cpus(void)
 
 bool machine_is_guest(void)
 {
-    return getenv("PMU_TEST_GUEST") != NULL;
+    return guest() != NULL;
 }
 
 bool machine_has_pmu(void)
@@ -75,6 +76,10 @@ void machine_pin(int nth)
 
 bool machine_is_meant_for(unsigned needs)
 {
+    if (guest_has_shape("isolated"))
+        return needs & NEEDS_ISOLATED_CPUS;
+    if (guest_has_shape("locked"))
+        return needs & NEEDS_LOCKDOWN;
     if (!machine_is_guest() || machine_cpu_count() == 1)
         return true;
     return needs & (machine_cpu_count() >= 64 ? NEEDS_64_CPUS : NEEDS_TWO_CPUS);
@@ -82,6 +87,7 @@ bool machine_is_meant_for(unsigned needs)
 
 const char *machine_lacks(unsigned needs)
 {
+    unsigned kinds = guest() ? guest()->offers : 0;
     const struct {
         enum need need;
         bool met;
@@ -94,6 +100,13 @@ const char *machine_lacks(unsigned needs)
         {NEEDS_ONE_CPU, machine_cpu_count() == 1, "exactly one CPU"},
         {NEEDS_TWO_CPUS, machine_cpu_count() >= 2, "two CPUs"},
         {NEEDS_64_CPUS, machine_cpu_count() >= 64, "64 CPUs"},
+        {NEEDS_ISOLATED_CPUS, guest_has_shape("isolated"), "a guest with isolated CPUs"},
+        {NEEDS_LOCKDOWN, guest_has_shape("locked"), "a guest under lockdown"},
+        {NEEDS_ARM, kinds & NEEDS_ARM, "an arm64 guest"},
+        {NEEDS_MODEL, kinds & NEEDS_MODEL, "an x86 guest"},
+        {NEEDS_AMD, kinds & NEEDS_AMD, "an AMD guest"},
+        {NEEDS_SLOTS, kinds & NEEDS_SLOTS, "a guest with Intel's slots counter"},
+        {NEEDS_HYBRID, kinds & NEEDS_HYBRID, "a hybrid guest"},
     };
 
     for (size_t i = 0; i < ARRAY_SIZE(offers); i++)
@@ -111,5 +124,6 @@ void machine_make_overflows_prompt(void)
         .sample_period = 50000,
     };
 
-    sandbox_keep_fd((int)syscall(SYS_perf_event_open, &attr, -1, 0, -1, PERF_FLAG_FD_CLOEXEC));
+    if (guest()->offers & NEEDS_ARM)
+        sandbox_keep_fd((int)syscall(SYS_perf_event_open, &attr, -1, 0, -1, PERF_FLAG_FD_CLOEXEC));
 }

@@ -13,10 +13,11 @@ int machine_cpu_count(void);
 /* Confines the caller, and so what it starts later, to the nth of those CPUs; -1 allows all. */
 void machine_pin(int nth);
 
-/* The emulator notices an overflow only when a timer makes it look. This starts one on CPU 0. */
+/* Arm's emulated PMU notices an overflow only when a timer makes it look. This starts one on CPU 0.
+ */
 void machine_make_overflows_prompt(void);
 
-/* Guests with several CPUs are slow and inexact, so they run only the tests that ask for them. */
+/* A guest with several CPUs, or under lockdown, runs only the tests that ask for that. */
 bool machine_is_meant_for(unsigned needs);
 /* The first need that is not met, in words, or NULL. */
 const char *machine_lacks(unsigned needs);

@@ -60,10 +60,35 @@ static void check_cpu_time(struct span span, const char *series)
           series, gained, passed);
 }
 
+static double loss_rise(struct span span, const char *reason)
+{
+    return span_rise(span, "pmu_agent_lost_total{reason=\"%s\"}", reason);
+}
+
+static bool is_built_in(const char *count)
+{
+    return strstr(" cpu_seconds wait_seconds estimated_seconds context_switches page_faults ",
+                  format(" %s ", count));
+}
+
+/* Only a loss of the kind that docs/metrics.md names for it, and in the same span, may put counts
+ * under (unknown). */
+static void check_unknown(struct span span, const char *count)
+{
+    double no_name = loss_rise(span, "records_full") + loss_rise(span, "unknown_task") +
+                     (is_built_in(count) ? 0 : loss_rise(span, "missed_switch"));
+
+    check(no_name > 0 ||
+              sum_rises(span, format("pmu_comm_%s_total{comm=\"(unknown)\"}", count)) == 0,
+          "%s rose under the name (unknown), but no such loss is counted", count);
+    check(no_name + loss_rise(span, "unknown_cgroup") > 0 ||
+              sum_rises(span, format("pmu_cgroup_%s_total{cgroup=\"(unknown)\"}", count)) == 0,
+          "%s rose in the cgroup (unknown), but no such loss is counted", count);
+}
+
 void check_promises(struct span span)
 {
-    static const char prefix[] = "pmu_comm_", suffix[] = "_total{comm=\"(unknown)\"}";
-    double lost = metrics_sum(span.after, "pmu_agent_lost_total");
+    static const char prefix[] = "pmu_comm_", suffix[] = "_total{comm=\"(unknown)\"";
     size_t counts = 0;
 
     for (size_t i = 0; i < span.after->count; i++) {
@@ -76,12 +101,12 @@ void check_promises(struct span span)
                   -sample_rise(span, sample));
         if (sample_matches(sample, "pmu_cpu_seconds_total{state=\"busy\"}"))
             check_cpu_time(span, series);
-        if (strstr(series, "=\"(unknown)\"}"))
-            check(sample->value == 0 || lost > 0, "%s rose, but no loss is counted", series);
         if (unknown && strncmp(series, prefix, strlen(prefix)) == 0) {
-            const char *count = series + strlen(prefix);
+            const char *name = series + strlen(prefix);
+            const char *count = format("%.*s", (int)(unknown - name), name);
 
-            check_conserved(span, format("%.*s", (int)(unknown - count), count));
+            check_conserved(span, count);
+            check_unknown(span, count);
             counts++;
         }
     }

@@ -1,4 +1,5 @@
-/* system-tests [GLOB...]: runs the tests whose name, or file name, matches. */
+/* system-tests [--pmu] [GLOB...]: runs the tests whose name, or file name, matches. --pmu leaves
+ * out those that need no PMU. */
 #include "suite.h"
 
 #include <fnmatch.h>
@@ -15,7 +16,8 @@
 #include "sandbox.h"
 
 enum {
-    DEFAULT_SECONDS = 120
+    DEFAULT_SECONDS = 120,
+    EXIT_NOTHING_RAN = 77,
 };
 
 static struct system_test *tests;
@@ -114,8 +116,8 @@ int main(int argc, char **argv)
 {
     CLEANUP(freep) struct CMUnitTest *runnable = memory_new(test_count, sizeof(*runnable));
     size_t runnable_count = 0, chosen_count = 0, unmet_count = 0;
+    bool pmu_only = argc > 1 && strcmp(argv[1], "--pmu") == 0;
 
-    (void)argc;
     if (geteuid() != 0) {
         log_message("the tests load BPF programs and make cgroups; run them as root");
         return EXIT_RUNTIME;
@@ -128,10 +130,11 @@ int main(int argc, char **argv)
 
     qsort(tests, test_count, sizeof(*tests), compare_places);
     for (struct system_test *test = tests; test < tests + test_count; test++) {
-        if (!is_chosen(test, argv + 1))
+        if (!is_chosen(test, argv + 1 + pmu_only))
             continue;
         chosen_count++;
-        if (!machine_is_meant_for(test->needs))
+        if (!machine_is_meant_for(test->needs) ||
+            (pmu_only && !(test->needs & (NEEDS_PMU | NEEDS_ANY_KIND))))
             continue;
 
         const char *lack = machine_lacks(test->needs);
@@ -146,6 +149,10 @@ int main(int argc, char **argv)
     if (chosen_count == 0) {
         log_message("no test or file has such a name");
         return EXIT_USAGE;
+    }
+    if (runnable_count == 0) {
+        log_message("none of the chosen tests can run on this machine");
+        return EXIT_NOTHING_RAN;
     }
 
     int failures = _cmocka_run_group_tests("system", runnable, runnable_count, NULL, NULL);

@@ -10,10 +10,20 @@ enum need {
     NEEDS_HOST = 1 << 2,  /* tools that the guests lack, or real time */
     NEEDS_GUEST = 1 << 3, /* may change sysctls, mount, and take CPUs offline */
     NEEDS_ONE_CPU = 1 << 4,
-    NEEDS_TWO_CPUS = 1 << 5, /* or more */
-    NEEDS_64_CPUS = 1 << 6,  /* or more */
+    NEEDS_TWO_CPUS = 1 << 5,      /* or more */
+    NEEDS_64_CPUS = 1 << 6,       /* or more */
+    NEEDS_ISOLATED_CPUS = 1 << 7, /* CPUs 1 and 2 are in isolcpus, and 2 is in nohz_full */
+    NEEDS_LOCKDOWN = 1 << 8,      /* for confidentiality */
 
-    /* Exact instruction counts, at two cycles each. */
+    /* Kinds of guest, all of which have a PMU. */
+    NEEDS_ARM = 1 << 9,
+    NEEDS_MODEL = 1 << 10, /* x86, with the PMU model */
+    NEEDS_AMD = 1 << 11,
+    NEEDS_SLOTS = 1 << 12,  /* Intel's slots counter and PERF_METRICS */
+    NEEDS_HYBRID = 1 << 13, /* CPU 0 is a P-core, and any others are E-cores */
+    NEEDS_ANY_KIND = NEEDS_ARM | NEEDS_MODEL | NEEDS_AMD | NEEDS_SLOTS | NEEDS_HYBRID,
+
+    /* Exact instruction counts. */
     NEEDS_EXACT_PMU = NEEDS_PMU | NEEDS_GUEST | NEEDS_ONE_CPU,
 };
 

@@ -10,6 +10,7 @@
 #include "agent.h"
 #include "check.h"
 #include "command.h"
+#include "guest.h"
 #include "json.h"
 #include "load.h"
 #include "machine.h"
