@@ -6,6 +6,7 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/options.h"
+#include "base/text.h"
 
 struct unit {
     const char *suffix;
@@ -49,8 +50,8 @@ int option_pid(void *target, const char *text, struct error *error)
     char *end;
     long id = strtol(text, &end, 10);
 
-    if (id <= 0 || id > INT32_MAX || end[strspn(end, " \t\r\n")])
-        return error_set(error, EINVAL, "'%s' is not one process id", text);
+    if (id <= 0 || id > INT32_MAX || end[strspn(end, TEXT_SPACES)])
+        return error_set(error, EINVAL, "'%s' is not one process or thread id", text);
     *(pid_t *)target = (pid_t)id;
     return 0;
 }

@@ -2,6 +2,8 @@
 
 #include <stddef.h>
 
+#define TEXT_SPACES " \t\r\n"
+
 /* Room for `length` bytes once cleaned. */
 #define TEXT_CLEAN_SIZE(length) (3 * (length) + 1)
 

@@ -62,9 +62,16 @@ struct event_list {
  * for /sys. Events that name a built-in count, and repeats, are dropped. */
 int event_list_parse(struct event_list *list, const char *const *texts, size_t count,
                      const char *sysfs, struct error *error);
-/* The same for this machine, but page-faults and context-switches stay. */
-int event_list_parse_all(struct event_list *list, const char *const *texts, size_t count,
-                         struct error *error);
+
+enum event_use {
+    EVENTS_ACCOUNTED, /* beside the built-in counts */
+    EVENTS_COUNTED,   /* without them, so page-faults and context-switches stay */
+    EVENTS_SAMPLED,   /* the same, and more modifiers have a meaning */
+};
+
+/* The same, for this machine. */
+int event_list_parse_for(enum event_use use, struct event_list *list, const char *const *texts,
+                         size_t count, struct error *error);
 void event_list_destroy(struct event_list *list);
 
 /* NULL if the event does not open on that CPU. */

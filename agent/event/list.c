@@ -94,7 +94,7 @@ static int add(struct event_list *list, const struct spec_list *specs, uint32_t 
 }
 
 static int parse(struct event_list *list, const char *const *texts, size_t count,
-                 const struct pmu_set *pmus, bool keep_built_in, struct error *error)
+                 const struct pmu_set *pmus, enum event_use use, struct error *error)
 {
     CLEANUP(freep) struct spec_list *specs = calloc(1, sizeof(*specs));
     int result = 0;
@@ -110,14 +110,15 @@ static int parse(struct event_list *list, const char *const *texts, size_t count
     if (!list->items)
         return error_set(error, ENOMEM, "out of memory");
     for (uint32_t i = 0; result == 0 && i < specs->count; i++) {
-        specs->items[i].keep_built_in = keep_built_in;
+        specs->items[i].keep_built_in = use != EVENTS_ACCOUNTED;
+        specs->items[i].sampled = use == EVENTS_SAMPLED;
         result = add(list, specs, i, pmus, error);
     }
     return result ?: groups_arrange(list, error);
 }
 
 static int load(struct event_list *list, const char *const *texts, size_t count, const char *sysfs,
-                bool keep_built_in, struct error *error)
+                enum event_use use, struct error *error)
 {
     static const char *const default_list = "@default";
     CLEANUP(pmu_set_destroy) struct pmu_set pmus;
@@ -125,8 +126,7 @@ static int load(struct event_list *list, const char *const *texts, size_t count,
 
     *list = (struct event_list){0};
     if (result == 0)
-        result =
-            parse(list, count ? texts : &default_list, count ?: 1, &pmus, keep_built_in, error);
+        result = parse(list, count ? texts : &default_list, count ?: 1, &pmus, use, error);
     if (result < 0)
         event_list_destroy(list);
     return result;
@@ -135,13 +135,13 @@ static int load(struct event_list *list, const char *const *texts, size_t count,
 int event_list_parse(struct event_list *list, const char *const *texts, size_t count,
                      const char *sysfs, struct error *error)
 {
-    return load(list, texts, count, sysfs, false, error);
+    return load(list, texts, count, sysfs, EVENTS_ACCOUNTED, error);
 }
 
-int event_list_parse_all(struct event_list *list, const char *const *texts, size_t count,
-                         struct error *error)
+int event_list_parse_for(enum event_use use, struct event_list *list, const char *const *texts,
+                         size_t count, struct error *error)
 {
-    return load(list, texts, count, NULL, true, error);
+    return load(list, texts, count, NULL, use, error);
 }
 
 void event_list_destroy(struct event_list *list)

@@ -8,6 +8,7 @@
 #include "event/text.h"
 #include "event/tracepoint.h"
 #include "event/vendor.h"
+#include "event/zen.h"
 
 bool lookup_covers(const struct lookup *lookup, const struct pmu *pmu)
 {
@@ -143,10 +144,33 @@ static int find_alias(struct lookup *lookup, const char *name, struct error *err
     return lookup->event->encoding_count > 0;
 }
 
+/* Comes before the kernel's own answer, where that is wrong. */
+static int find_zen_stalls(struct lookup *lookup, const char *name, struct error *error)
+{
+    struct generic_event generic;
+
+    if (!generic_find(name, &generic) || strncmp(generic.name, "stalled-", 8) != 0 ||
+        !zen_has_stale_stall_codes(lookup->pmus))
+        return 0;
+    if (!lookup->pmu_pattern)
+        text_copy(lookup->canonical, sizeof(lookup->canonical), generic.name);
+    if (generic.config == PERF_COUNT_HW_STALLED_CYCLES_FRONTEND)
+        return add_to_cores(
+            lookup,
+            &(struct event_encoding){.type = PERF_TYPE_RAW, .config = ZEN2_FRONTEND_STALL_CODE},
+            error);
+    text_copy(lookup->event->lacking, sizeof(lookup->event->lacking),
+              "this CPU has no such event; the kernel's code for it is that of Zen 1");
+    return 1;
+}
+
 int lookup_kernel_name(struct lookup *lookup, const char *name, struct error *error)
 {
     struct event_encoding codes = {.type = PERF_TYPE_TRACEPOINT};
+    int result = find_zen_stalls(lookup, name, error);
 
+    if (result != 0)
+        return result;
     if (tracepoint_find(lookup->pmus->sysfs, name, &codes.config))
         return add_everywhere(lookup, "tracepoint", PMU_TRACEPOINT, &codes, error);
     /* A PMU's own spelling of a generic event can take further terms, so there it comes first. */

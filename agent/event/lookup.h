@@ -16,7 +16,8 @@ struct lookup {
     char modifiers[8]; /* implied by libpfm4's attributes, such as u=1 */
 };
 
-/* Each returns 1 if it found the event, 0 if not, or a negative errno. */
+/* Each returns 1 if it found the event or knows why it is lacking, 0 if not, or a negative errno.
+ */
 
 /* Generic, raw, sysfs and tracepoint names. */
 int lookup_kernel_name(struct lookup *lookup, const char *name, struct error *error);

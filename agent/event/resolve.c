@@ -116,17 +116,23 @@ static int encode_terms(const struct lookup *lookup, struct error *error)
     return result;
 }
 
-static int assign_name(struct lookup *lookup, const struct parts *parts, bool keep_built_in,
-                       struct error *error)
+static void recognise_clock(struct lookup *lookup)
 {
     struct event *event = lookup->event;
-    char derived[2 * EVENT_SPEC_SIZE];
 
     if (event->kind == EVENT_SOFTWARE && event->encodings[0].config <= PERF_COUNT_SW_TASK_CLOCK) {
         event->kind = EVENT_CLOCK;
         event->scale = 1e-9;
         lookup->unit = "seconds";
     }
+}
+
+static int assign_name(struct lookup *lookup, const struct parts *parts, bool keep_built_in,
+                       struct error *error)
+{
+    struct event *event = lookup->event;
+    char derived[2 * EVENT_SPEC_SIZE];
+
     snprintf(derived, sizeof(derived), "%s%s",
              lookup->canonical[0] && !lookup->pmu_pattern ? lookup->canonical : parts->head,
              parts->name_tail);
@@ -171,7 +177,10 @@ int event_resolve(struct event *event, const struct event_spec *spec, const stru
         return result;
     text_append(parts.modifiers, sizeof(parts.modifiers), "%s%s", spec->inherited_modifiers,
                 lookup.modifiers);
-    return encode_terms(&lookup, error)
-               ?: modifiers_apply(event, parts.modifiers, error)
+    if ((result = encode_terms(&lookup, error)) < 0)
+        return result;
+    recognise_clock(&lookup);
+    return modifiers_apply(event, parts.modifiers, error)
+               ?: modifiers_check(event, spec->sampled, error)
                ?: assign_name(&lookup, &parts, spec->keep_built_in, error);
 }

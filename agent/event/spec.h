@@ -14,6 +14,7 @@ struct event_spec {
     bool braced;
     bool optional;
     bool keep_built_in; /* page-faults and context-switches are events like any other */
+    bool sampled;
 };
 
 struct spec_list {

@@ -4,7 +4,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#define TEXT_SPACES " \t\r\n"
+#include "base/text.h"
+
 #define TEXT_DIGITS "0123456789"
 #define TEXT_WORD_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_-" TEXT_DIGITS
 

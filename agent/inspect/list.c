@@ -70,11 +70,23 @@ static void add_entry(const struct event_entry *entry, void *context)
 /* The generic names exist everywhere, but each CPU backs only some. Negative if unknown. */
 static int try_generic(const struct generic_event *generic)
 {
-    struct event_encoding encoding = {.type = generic->type, .config = generic->config};
-    CLEANUP(closep)
-    int fd = perf_open(&(struct event){.exclude_kernel = true}, &encoding, -1, -1, 0);
+    CLEANUP(event_list_destroy) struct event_list list;
+    struct error ignored;
+    int supported = 0;
 
-    return fd >= 0 ? 1 : perf_is_unsupported(fd) ? 0 : -1;
+    if (event_list_parse_for(EVENTS_COUNTED, &list, (const char *[]){generic->name}, 1, &ignored) <
+        0)
+        return -1;
+    list.items->exclude_kernel = true; /* needs the least privilege */
+    for (size_t i = 0; supported == 0 && i < list.items->encoding_count; i++) {
+        if (!cpu_list_count(&list.items->encodings[i].cpus))
+            continue;
+
+        CLEANUP(closep) int fd = perf_open(list.items, &list.items->encodings[i], -1, -1, 0);
+
+        supported = fd >= 0 ? 1 : perf_is_unsupported(fd) ? 0 : -1;
+    }
+    return supported;
 }
 
 static void add_generic_events(struct listing *listing)

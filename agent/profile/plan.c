@@ -9,8 +9,6 @@
 #include "counter/perf.h"
 #include "counter/topology.h"
 
-#define MAX_RATE_PATH "/proc/sys/kernel/perf_event_max_sample_rate"
-
 enum {
     DEFAULT_HZ = 999, /* out of step with anything that runs each millisecond */
     SHORTEST_CLOCK_PERIOD = 10000,
@@ -30,9 +28,11 @@ static int check_rate(const struct sampling_settings *settings, struct error *er
     if (!settings->period || !settings->frequency)
         return refuse(error, "%s with no period never overflows; give -c or -F a number above 0",
                       settings->with.count ? "a timebase" : "an event");
-    if (settings->frequency != NOT_GIVEN && file_read(text, sizeof(text), MAX_RATE_PATH) == 0 &&
+    if (settings->frequency != NOT_GIVEN &&
+        file_read(text, sizeof(text), PERF_SAMPLE_LIMIT_PATH) == 0 &&
         settings->frequency > strtoull(text, NULL, 10))
-        return refuse(error, "-F: the kernel allows at most %s Hz (" MAX_RATE_PATH ")", text);
+        return refuse(error, "-F: the kernel allows at most %s Hz (" PERF_SAMPLE_LIMIT_PATH ")",
+                      text);
     return 0;
 }
 
@@ -60,7 +60,7 @@ static bool can_sample_cycles(const struct cpu_list *cpus)
     uint32_t cpu = cpu_list_next(cpus, 0);
     struct error ignored;
 
-    if (event_list_parse_all(&list, (const char *[]){"cycles"}, 1, &ignored) < 0)
+    if (event_list_parse_for(EVENTS_SAMPLED, &list, (const char *[]){"cycles"}, 1, &ignored) < 0)
         return false;
 
     const struct event_encoding *encoding = event_encoding_on(list.items, cpu);
@@ -78,7 +78,7 @@ static int choose_event(struct profile_plan *plan, const struct sampling_setting
     if (!texts.count)
         texts.items[texts.count++] =
             settings->branches || can_sample_cycles(&plan->cpus) ? "cycles" : "cpu-clock";
-    if (event_list_parse_all(&plan->sampled, texts.items, texts.count, error) < 0)
+    if (event_list_parse_for(EVENTS_SAMPLED, &plan->sampled, texts.items, texts.count, error) < 0)
         return -EINVAL;
     if (plan->sampled.count != 1)
         return refuse(error, "-e names %zu events; sample one, and read the others with --with",
@@ -124,7 +124,8 @@ static int choose_period(struct profile_plan *plan, const struct sampling_settin
 static int choose_companions(struct profile_plan *plan, const struct option_strings *texts,
                              struct error *error)
 {
-    if (texts->count && event_list_parse_all(&plan->with, texts->items, texts->count, error) < 0)
+    if (texts->count &&
+        event_list_parse_for(EVENTS_COUNTED, &plan->with, texts->items, texts->count, error) < 0)
         return -EINVAL;
     for (size_t i = 0; i < plan->with.count; i++) {
         const struct event *event = &plan->with.items[i];

@@ -5,7 +5,7 @@
 
 #include "base/cleanup.h"
 
-#define PID_SEPARATORS ", \t\r\n"
+#define PID_SEPARATORS "," TEXT_SPACES
 
 static int compare_pids(const void *a, const void *b)
 {

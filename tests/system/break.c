@@ -207,7 +207,7 @@ SYSTEM_TEST(break_refuses_bad_usage_before_running_anything, NEEDS_NOTHING)
     check_contains(command_errors(BREAK(2, "-e", "falts", "-c1", "--", "touch", mark)), "falts");
     check_contains(command_errors(BREAK(2, "-e", "cs", "-c0", "--", "touch", mark)), "count");
     check_contains(command_errors(BREAK(2, "-e", "cs", "-c1")), "either");
-    check_contains(command_errors(BREAK(2, "-e", "cs", "-c1", "-p", "5x")), "process id");
+    check_contains(command_errors(BREAK(2, "-e", "cs", "-c1", "-p", "5x")), "process or thread id");
     check_contains(command_errors(BREAK(1, "-e", "cs", "-c1", "-p", "2147483647")), "no running");
     /* The kernel has no such software event. */
     BREAK(1, "-e", "software/config=999/", "-c1", "--", "touch", mark);
@@ -259,11 +259,8 @@ SYSTEM_TEST(break_stops_within_one_period_of_instructions, NEEDS_EXACT_PMU)
 
 SYSTEM_TEST(break_counts_every_event_beside_a_full_pmu, NEEDS_EXACT_PMU)
 {
-    const char *six = "armv8_pmuv3*/event=8,name=copy0/";
-
-    for (int i = 1; i < 6; i++)
-        six = format("%s,armv8_pmuv3*/event=8,name=copy%d/", six, i);
-    agent_start("-e", six);
+    guest_stop_watchdog();
+    agent_start("-e", instruction_events(guest()->general_counters), "-e", "instructions");
 
     json_object *stop = check_stop(BREAK(0, "--json", "-e", "instructions:u", "-c", "20M", "--",
                                          "workload", "instructions", "25000000"),

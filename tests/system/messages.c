@@ -62,6 +62,8 @@ SYSTEM_TEST(bad_options_exit_2_and_are_named, NEEDS_NOTHING)
         {0, "--max-records=255", "256"},
         {0, "--accounting=roughly", "roughly"},
         {0, "--events=no-such-event", "no-such-event"},
+        {0, "--events=cycles:I", "modifier I"},
+        {1, "--events=task-clock:u,task-clock:k", "cannot tell user mode"},
         {1, "--no-such-option", "no-such-option"},
         {1, "--by=colour", "colour"},
         {1, "--delay=1parsec", "1parsec"},
@@ -109,7 +111,7 @@ SYSTEM_TEST(a_named_event_that_cannot_be_counted_is_an_error, NEEDS_NO_PMU)
         command_start(words_join(counting_programs[0], WORDS("--events=cycles")), NULL);
 
     wait_until(command_has_ended(agent), "the agent runs without the event");
-    check_range(agent->status, 1, 2);
+    check_equal(agent->status, 1);
     check_contains(command_errors(agent), "cycles");
     check_contains(command_errors(agent), "--skip-unsupported");
 }

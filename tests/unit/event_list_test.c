@@ -72,14 +72,14 @@ static void events_of_a_ratio_share_a_group(void **state)
 
 static void group_modifiers_reach_every_member(void **state)
 {
-    const struct event_list *list = parse_events(X86, "{r1,r2:p,msr/tsc/}:u");
+    const struct event_list *list = parse_events(X86, "{r1,r2:p,cpu/event=3/}:u");
 
     (void)state;
     assert_true(list->items[1].exclude_kernel);
     assert_int_equal(list->items[1].precise_ip, 1);
     assert_string_equal(list->items[0].spec, "r1:u");
     assert_string_equal(list->items[1].spec, "r2:pu");
-    assert_string_equal(list->items[2].spec, "msr/tsc/u");
+    assert_string_equal(list->items[2].spec, "cpu/event=3/u");
     assert_layout("{r1,r2}:W", "r1@0 r2@0");
 }
 
@@ -87,7 +87,7 @@ static void tracepoint_wildcards_expand(void **state)
 {
     (void)state;
     assert_layout("sched:*", "sched_sched_switch@0 sched_sched_wakeup@1");
-    assert_layout("{*:*write}:u", "syscalls_sys_enter_write_user@0!");
+    assert_layout("{*:*write}:p", "syscalls_sys_enter_write@0!");
 }
 
 static void size_is_limited(void **state)

@@ -125,6 +125,28 @@ static void a_term_replaces_what_an_alias_set(void **state)
                      0x2cd);
 }
 
+static void later_zens_do_not_get_the_first_ones_stall_codes(void **state)
+{
+    (void)state;
+    assert_on(parse_event("amd-first-zen", "stalled-cycles-backend"), 0, "cpu", PERF_TYPE_HARDWARE,
+              PERF_COUNT_HW_STALLED_CYCLES_BACKEND);
+    /* As Linux 6.12 has them. */
+    assert_on(parse_event("amd-zen", "idle-cycles-frontend:u"), 0, "cpu", PERF_TYPE_RAW, 0xa9);
+    assert_on(parse_event("amd-zen", "cpu/stalled-cycles-frontend/"), 0, "cpu", PERF_TYPE_RAW,
+              0xa9);
+    assert_contains(parse_event("amd-zen", "stalled-cycles-backend")->lacking, "Zen 1");
+    assert_int_equal(parse_event("amd-zen", "cpu/stalled-cycles-backend/")->encoding_count, 0);
+    assert_string_equal(
+        parse_layout("amd-zen", "@stalls"),
+        "cycles@0 instructions@0 stalled_cycles_frontend@0 stalled_cycles_backend@1");
+}
+
+static void arm_has_a_hypervisor_mode(void **state)
+{
+    (void)state;
+    assert_string_equal(parse_event("arm-neoverse", "cycles:h")->name, "cycles_hypervisor");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -135,6 +157,8 @@ int main(void)
         cmocka_unit_test(scales_lead_to_base_units),
         cmocka_unit_test(kinds_tell_how_to_count),
         cmocka_unit_test(a_term_replaces_what_an_alias_set),
+        cmocka_unit_test(later_zens_do_not_get_the_first_ones_stall_codes),
+        cmocka_unit_test(arm_has_a_hypervisor_mode),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

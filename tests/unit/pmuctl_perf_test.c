@@ -113,8 +113,8 @@ static void modifiers_and_groups(void **state)
 {
     (void)state;
     compare("intel-server", "",
-            "cycles:u cycles:k cycles:h cycles:uk cycles:ukh cycles:p cycles:upp cycles:ppp "
-            "cycles:G cycles:H cycles:GH cycles:I cycles:S r1a:k LLC-load-misses:u {cycles}:k "
+            "cycles:u cycles:k cycles:kh cycles:uk cycles:ukh cycles:p cycles:upp cycles:ppp "
+            "cycles:G cycles:H cycles:GH cycles:Hu cycles:S r1a:k LLC-load-misses:u {cycles}:k "
             "{cycles:u}:k {cycles:p}:pu cycles/name=x/u instructions/period=1000/");
 }
 
