@@ -10,7 +10,7 @@
 #
 # Cross-build with: make CC=aarch64-linux-gnu-gcc SYSROOT=DIR BUILD=build/arm64
 
-VERSION := 0.1.0
+VERSION := 0.2.0
 BUILD ?= build
 PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g

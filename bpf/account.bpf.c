@@ -18,9 +18,6 @@ enum {
     TIMED_LIMIT_NS = 100000
 }; /* anything longer was interrupted */
 
-extern void bpf_preempt_disable(void) __weak __ksym;
-extern void bpf_preempt_enable(void) __weak __ksym;
-
 static __always_inline void read_times(struct cpu_record *cpu)
 {
     for (__u32 event = 0; event < TASK_EVENT_LIMIT && event < event_count; event++) {
@@ -52,7 +49,8 @@ static __always_inline int flush_cpu(const struct flush_request *request, bool w
         __u32 deferred = request->counted & ~request->exact & ~cpu->exact;
 
         unnamed = stint_confirm(cpu, &view);
-        stint_end(cpu, view.task, view.credentials->uid.val, cpu->counted & ~deferred);
+        stint_end(cpu, view.task, view.credentials->uid.val,
+                  cpu->counted & ~deferred & ~request->abandoned);
         split_finish(cpu, view.task);
         charge_events(cpu, NULL, request->counted & ~cpu->counted);
         if (with_times)
@@ -207,32 +205,31 @@ int on_overflow(void *context)
     return 0;
 }
 
-/* Newer kernels may preempt a tracepoint's program, and a switch must never find the CPU's record
- * busy. So each of these has a twin, which is used wherever the kernel has the two calls. */
-#define LABEL_PROGRAMS(name, tracepoint, task_argument, renaming)                                  \
-    SEC("tp_btf/" tracepoint)                                                                      \
-    int name(const __u64 *arguments)                                                               \
-    {                                                                                              \
-        stint_split(bpf_get_current_task_btf(), (struct task_struct *)arguments[task_argument],    \
-                    renaming, current_task_descends());                                            \
-        return 0;                                                                                  \
-    }                                                                                              \
-    SEC("tp_btf/" tracepoint)                                                                      \
-    int name##_pinned(const __u64 *arguments)                                                      \
-    {                                                                                              \
-        int descends = current_task_descends();                                                    \
-                                                                                                   \
-        bpf_preempt_disable();                                                                     \
-        stint_split(current_task_untrusted(), (struct task_struct *)arguments[task_argument],      \
-                    renaming, descends);                                                           \
-        bpf_preempt_enable();                                                                      \
-        return 0;                                                                                  \
-    }
+/* A switch must never find the CPU's record busy, so this cannot be preempted. */
+static __always_inline int change_labels(const struct task_struct *changed, bool renaming)
+{
+    struct task_struct *task = bpf_get_current_task_btf();
+    int descends = current_task_descends();
+
+    preemption_off();
+    stint_split(UNTRUSTED(task), changed, renaming, descends);
+    preemption_on();
+    return 0;
+}
 
 /* Fires before the name is copied, also in exec. */
-LABEL_PROGRAMS(on_rename, "task_rename", 0, true)
+SEC("tp_btf/task_rename")
+int on_rename(const __u64 *arguments)
+{
+    return change_labels((struct task_struct *)arguments[0], true);
+}
+
 /* Fires after the move. */
-LABEL_PROGRAMS(on_cgroup_move, "cgroup_attach_task", 2, false)
+SEC("tp_btf/cgroup_attach_task")
+int on_cgroup_move(const __u64 *arguments)
+{
+    return change_labels((struct task_struct *)arguments[2], false);
+}
 
 /* A cgroup may be gone before the agent could ask for its path. */
 static __always_inline int announce_cgroup(const __u64 *arguments)

@@ -43,10 +43,16 @@ static __always_inline void charge_events(struct cpu_record *cpu, struct task_re
             cpu->open.failed_reads++;
             continue;
         }
-        /* It can fall only if its first reading failed. */
-        if (record && reading >= cpu->last_events[event])
-            record->events[event] += reading - cpu->last_events[event];
+
+        __u64 rise = reading - cpu->last_events[event];
+
         cpu->last_events[event] = reading;
+        if (!record)
+            continue;
+        if (rise_is_a_jump(rise) && !(tracepoint_events >> event & 1))
+            cpu->open.jumped_reads++;
+        else
+            record->events[event] += rise;
     }
 }
 

@@ -2,11 +2,9 @@
  */
 #pragma once
 
-#include "vmlinux.h"
-
-#include <bpf/bpf_core_read.h>
-#include <bpf/bpf_helpers.h>
 #include <stdbool.h>
+
+#include "kfuncs.bpf.h"
 
 enum {
     ANCESTOR_LIMIT = 256
@@ -27,12 +25,19 @@ static __always_inline struct upid *pid_at_level(struct pid *pid, __u32 level)
 
 static __always_inline __u32 pid_in_agent_namespace(struct pid *pid)
 {
-    if (!pid || BPF_CORE_READ(pid, level) < pid_namespace_level)
+    if (!pid || KERNEL_READ(pid, level) < pid_namespace_level)
         return 0;
 
     struct upid *upid = pid_at_level(pid, pid_namespace_level);
 
-    return (__u64)BPF_CORE_READ(upid, ns) == pid_namespace ? BPF_CORE_READ(upid, nr) : 0;
+    return (__u64)KERNEL_READ(upid, ns) == pid_namespace ? KERNEL_READ(upid, nr) : 0;
+}
+
+static __always_inline struct pid *process_pid(struct task_struct *task)
+{
+    struct signal_struct *signal = KERNEL_READ(task, signal);
+
+    return KERNEL_READ(signal, pids[PIDTYPE_TGID]);
 }
 
 /* The idle task, with id 0, is at the top. A global function is verified only once. */
@@ -41,9 +46,9 @@ __noinline int descends_from_agent(__u64 address)
     struct task_struct *task = (struct task_struct *)address;
 
     for (int generation = 0; generation < ANCESTOR_LIMIT && mark_descendants; generation++) {
-        task = BPF_CORE_READ(task, real_parent);
+        task = KERNEL_READ(task, real_parent);
 
-        int tgid = BPF_CORE_READ(task, tgid);
+        int tgid = KERNEL_READ(task, tgid);
 
         if (tgid == 0 || tgid == agent_tgid)
             return tgid != 0;
@@ -56,13 +61,13 @@ SEC("raw_tp")
 int identify_agent(void *context)
 {
     struct task_struct *task = (struct task_struct *)bpf_get_current_task();
-    struct pid *pid = BPF_CORE_READ(task, thread_pid);
+    struct pid *pid = KERNEL_READ(task, thread_pid);
 
-    agent_tgid = BPF_CORE_READ(task, tgid);
-    pid_namespace_level = BPF_CORE_READ(pid, level);
+    agent_tgid = KERNEL_READ(task, tgid);
+    pid_namespace_level = KERNEL_READ(pid, level);
 
     struct upid *upid = pid_at_level(pid, pid_namespace_level);
 
-    pid_namespace = (__u64)BPF_CORE_READ(upid, ns);
+    pid_namespace = (__u64)KERNEL_READ(upid, ns);
     return 0;
 }

@@ -11,7 +11,8 @@
 
 /* Fixed before loading, so that the verifier deletes what they make unreachable. */
 const volatile __u32 event_count;
-const volatile __u32 index_sets; /* per CPU; a power of two */
+const volatile __u32 tracepoint_events; /* a mask; they may add any amount at once */
+const volatile __u32 index_sets;        /* per CPU; a power of two */
 const volatile bool in_pid_namespace;
 
 __u64 chunks_taken;

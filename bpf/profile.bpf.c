@@ -40,9 +40,7 @@ static __always_inline bool is_in_scope(struct current *current)
     struct task_struct *plain = (struct task_struct *)bpf_get_current_task();
 
     current->leader = task->group_leader;
-    current->pid = pid_namespace_level
-                       ? pid_in_agent_namespace(BPF_CORE_READ(plain, signal, pids[PIDTYPE_TGID]))
-                       : task->tgid;
+    current->pid = pid_namespace_level ? pid_in_agent_namespace(process_pid(plain)) : task->tgid;
     if (!task->tgid)
         return want_idle;
     switch (scope) {

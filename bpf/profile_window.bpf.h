@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profile_maps.bpf.h"
+#include "records.h"
 
 #define FIRST_ERROR ((__u64)-4095)
 
@@ -38,6 +39,7 @@ static __always_inline bool window_turn(struct profile_cpu *cpu, struct stint st
 {
     __u64 first = (__u64)bpf_get_smp_processor_id() * window_events;
     bool owned = is_same_stint(cpu->running, stint);
+    __u64 all_bits = 0;
 
     cpu->running.task = 0;
     for (__u32 i = 0; i <= WITH_LIMIT && i < window_events; i++) {
@@ -47,9 +49,10 @@ static __always_inline bool window_turn(struct profile_cpu *cpu, struct stint st
             return false;
         rise->events[i] = reading - cpu->last.events[i];
         cpu->last.events[i] = reading;
+        all_bits |= rise->events[i];
     }
     cpu->running = next;
-    return owned;
+    return owned && !rise_is_a_jump(all_bits);
 }
 
 static __always_inline void window_add(struct window *sum, const struct window *more)

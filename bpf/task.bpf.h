@@ -26,15 +26,6 @@ static __always_inline void task_view_take(struct task_view *view, struct task_s
     barrier();
 }
 
-extern void *bpf_rdonly_cast(const void *object, __u32 type) __weak __ksym;
-
-/* Spares the verifier those searches, for a check at each load. Every kernel that has
- * bpf_preempt_disable has this call. */
-static __always_inline struct task_struct *current_task_untrusted(void)
-{
-    return bpf_rdonly_cast(bpf_get_current_task_btf(), bpf_core_type_id_kernel(struct task_struct));
-}
-
 /* Linux 6.12 refuses a call to a global function while preemption is disabled, so a program that
  * disables it asks first, and puts the answer in its view. */
 static __always_inline int current_task_descends(void)
@@ -119,10 +110,10 @@ static __always_inline void task_describe(const struct task_view *view, struct t
         return;
     }
 
-    struct pid *thread_pid = BPF_CORE_READ(plain, thread_pid);
+    struct pid *thread_pid = KERNEL_READ(plain, thread_pid);
 
     record->tid = pid_in_agent_namespace(thread_pid);
-    record->pid = pid_in_agent_namespace(BPF_CORE_READ(plain, signal, pids[PIDTYPE_TGID]));
+    record->pid = pid_in_agent_namespace(process_pid(plain));
     if (!thread_pid)
         record->flags |= RECORD_ORPHANED;
 }

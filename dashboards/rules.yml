@@ -64,7 +64,7 @@ groups:
       - record: scope:pmu_events:retired
         expr: |
           0 * (last_over_time(scope:pmu_events:retired[8d]) > 0)
-            and ignoring (cgroup, comm, event) instance:pmu_restarted:info
+            and ignoring (cgroup, comm, core_type, event) instance:pmu_restarted:info
           or
             label_replace(
               last_over_time({__name__=~"pmu_(cgroup|comm)_.+_total"}[1m] offset 75s),
@@ -72,7 +72,7 @@ groups:
             unless label_replace(
               last_over_time({__name__=~"pmu_(cgroup|comm)_.+_total"}[1m] offset 15s),
               "event", "$1", "__name__", "pmu_[a-z]+_(.+)_total")
-            unless ignoring (cgroup, comm, event) instance:pmu_restarted:info
+            unless ignoring (cgroup, comm, core_type, event) instance:pmu_restarted:info
 
       # By `cgroup`, and by `comm`. A series with no earlier value counts from zero, unless that
       # would be more than its whole host counted in the minute.
@@ -92,9 +92,10 @@ groups:
               label_replace(
                 last_over_time({__name__=~"pmu_(cgroup|comm)_.+_total"}[1m] offset 15s),
                 "event", "$1", "__name__", "pmu_[a-z]+_(.+)_total")
-              <= ignoring (cgroup, comm) group_left () 1.001 * instance:pmu_events:increase1m
+              <= ignoring (cgroup, comm, core_type) group_left ()
+                1.001 * instance:pmu_events:increase1m
           )
-          and ignoring (cgroup, comm, event) instance:pmu_overhead_seconds:increase1m
+          and ignoring (cgroup, comm, core_type, event) instance:pmu_overhead_seconds:increase1m
 
       # kube-state-metrics forgets a pod at once, and may run more than one replica.
       - record: container:pmu_workload:info
@@ -133,15 +134,17 @@ groups:
         expr: |
           sum without (cgroup) (
               scope:pmu_events:increase1m{cgroup!=""}
-            * ignoring (event, workload) group_left (workload) cgroup:pmu_workload:info
+            * ignoring (core_type, event, workload) group_left (workload) cgroup:pmu_workload:info
           )
 
       # The two sides of each ratio to instructions. Both exist only where and when both events
-      # were counted, so their sums over any hosts and any time may be divided.
+      # were counted, so their sums over any hosts and any time may be divided. An event that only
+      # some kinds of core count has no pair; by workload, its label `core_type` sees to that.
       - record: instance:pmu_paired_events:increase1m
         expr: |
           instance:pmu_events:increase1m{event=~"cycles|.+_misses"}
           and ignoring (event) instance:pmu_events:increase1m{event="instructions"}
+          unless on (job, instance, event) last_over_time(pmu_event_info{core_type!=""}[2m])
 
       - record: instance:pmu_paired_instructions:increase1m
         expr: |

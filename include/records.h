@@ -85,6 +85,7 @@ struct bank {
     __u32 newest; /* heads the list of its pool records */
     __u32 unrecorded_stints;
     __u32 failed_reads;
+    __u32 jumped_reads;
     __u32 missed_switches;
 };
 
@@ -135,6 +136,7 @@ struct cpu_record {
 struct flush_request {
     __u64 cpu; /* another than the one it runs on only if that one is offline */
     __u64 counted, exact;
+    __u64 abandoned; /* events whose counts since their last overflow are to go to nobody */
     __u64 swap_banks;
 };
 
@@ -148,6 +150,13 @@ struct notice {
     __u64 cgroup_id;
     char path[CGROUP_PATH_SIZE];
 };
+
+/* When a counter of 48 bits steps back, its driver takes that for a wrap, and adds nearly 2^48. A
+ * true rise this large would take the fastest event half an hour without a reading. */
+static inline _Bool rise_is_a_jump(__u64 rise)
+{
+    return rise >> 46;
+}
 
 static inline __u32 fixed_record_index(__u64 owner, enum fixed_record which)
 {

@@ -8,28 +8,28 @@ FUZZ_OPTIONS ?= -seed=1 -runs=$(FUZZ_RUNS) -max_total_time=20
 FUZZ_BUILD := $(BUILD)/fuzz
 FUZZERS := $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 
-.PHONY: test-fuzz $(FUZZERS:%=test-fuzz-%)
+.PHONY: fuzzers test-fuzz $(FUZZERS:%=test-fuzz-%)
 
-# What each one is compiled with.
-$(FUZZ_BUILD)/event_list: $(wildcard agent/event/*.c) agent/base/cpu_list.c agent/base/file.c
-$(FUZZ_BUILD)/control_request $(FUZZ_BUILD)/control_snapshot: agent/control/protocol.c \
-	agent/account/snapshot.c $(addprefix agent/base/,log.c memory.c option_values.c)
+FUZZ_FLAGS := -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
 
-$(FUZZ_BUILD)/%: tests/fuzz/%.c agent/base/error.c $(wildcard agent/*/*.h)
-	@mkdir -p $(@D)
-	$(CLANG) -std=gnu11 -O1 -g $(INCLUDES) $(DEFINES) -fsanitize=fuzzer,address,undefined \
-		-fno-sanitize-recover=all $(filter %.c,$^) -lpfm -lm -o $@
+# They link the whole archive, so that an input goes on to the code that really takes it.
+fuzzers:
+	$(MAKE) BUILD=$(FUZZ_BUILD) CC=$(CLANG) CFLAGS='$(FUZZ_FLAGS)' $(FUZZERS:%=$(FUZZ_BUILD)/%)
+
+$(FUZZERS:%=$(BUILD)/%): $(BUILD)/%: $(BUILD)/obj/tests/fuzz/%.o $(ARCHIVE)
+	$(LINK) -fsanitize=fuzzer $^ $(LIBRARIES) -o $@
 
 test-fuzz-event_list: $(FIXTURES)
 test-fuzz-event_list: FUZZ_RUNS := 5000
+test-fuzz-control_snapshot: FUZZ_RUNS := 10000
 
 # Each line of NAME.seeds becomes one input of a fresh corpus.
-$(FUZZERS:%=test-fuzz-%): test-fuzz-%: $(FUZZ_BUILD)/%
-	rm -rf $<.corpus
-	mkdir $<.corpus
-	split -l 1 $(or $(wildcard tests/fuzz/$*.seeds),/dev/null) $<.corpus/
-	LIBPFM_FORCE_PMU=skx PMU_FIXTURES=$(BUILD)/fixtures $< -verbosity=0 \
-		-max_len=600 -timeout=10 -artifact_prefix=$<. $(FUZZ_OPTIONS) $<.corpus
+$(FUZZERS:%=test-fuzz-%): test-fuzz-%: fuzzers
+	rm -rf $(FUZZ_BUILD)/$*.corpus
+	mkdir $(FUZZ_BUILD)/$*.corpus
+	split -l 1 $(or $(wildcard tests/fuzz/$*.seeds),/dev/null) $(FUZZ_BUILD)/$*.corpus/
+	LIBPFM_FORCE_PMU=skx PMU_FIXTURES=$(BUILD)/fixtures $(FUZZ_BUILD)/$* -verbosity=0 \
+		-max_len=600 -timeout=10 -artifact_prefix=$(FUZZ_BUILD)/$*. $(FUZZ_OPTIONS) $(FUZZ_BUILD)/$*.corpus
 
 TEST_SUITES += test-fuzz
 test-fuzz: $(FUZZERS:%=test-fuzz-%)

@@ -12,6 +12,7 @@ enum {
     /* A share's standard error after ten seconds is then at most 0.8 points. */
     INTERRUPTS_PER_EVENT = 400,
     INTERRUPTS_PER_CPU = 1600,
+    THROTTLING_MARGIN = 16,
     SMALLEST_PRIME_PERIOD = 32, /* smaller ones divide the length of too many loops */
     LONGEST_PERIOD = 1 << 30,
 };
@@ -59,7 +60,8 @@ uint64_t budget_choose_period(const struct period_request *request)
     return period;
 }
 
-double budget_interrupt_rate(uint32_t events)
+double budget_interrupt_rate(uint32_t events, uint64_t sample_limit)
 {
-    return fmin(INTERRUPTS_PER_EVENT, (double)INTERRUPTS_PER_CPU / events);
+    return fmin(fmin(INTERRUPTS_PER_EVENT, (double)INTERRUPTS_PER_CPU / events),
+                (double)sample_limit / THROTTLING_MARGIN);
 }

@@ -28,5 +28,7 @@ struct period_request {
  * that may interrupt every time. */
 uint64_t budget_choose_period(const struct period_request *request);
 
-/* How often each of a CPU's events should interrupt. */
-double budget_interrupt_rate(uint32_t events);
+#define NO_SAMPLE_LIMIT UINT64_MAX
+
+/* How often each of a CPU's events should interrupt, if the kernel throttles at `sample_limit`. */
+double budget_interrupt_rate(uint32_t events, uint64_t sample_limit);

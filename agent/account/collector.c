@@ -5,13 +5,17 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <malloc.h>
+#include <sys/epoll.h>
 
 #include "account/flush.h"
 #include "account/rows.h"
 #include "account/status.h"
+#include "account/unwatched.h"
 #include "base/clock.h"
 #include "base/kernel.h"
 #include "base/log.h"
+
+#define KVM_CHECK_NS (200 * NS_PER_MS)
 
 enum {
     ASSUMED_SAMPLE_LIMIT = 2000, /* low, but above one in any tick */
@@ -31,7 +35,12 @@ struct collector {
     bool drain_wanted;
     struct row_maker rows;
     struct snapshot snapshot;
+    struct event_health health[TASK_EVENT_LIMIT];
     uint64_t missed_renames;
+    bool hides_guests;
+    uint64_t asked_of_guests_ns;
+    int wake_fd; /* an epoll of the notices and of the CPUs' throttling */
+    int online_fd;
     int sample_limit_fd; /* closing one at each drain would have RCU wake an idle CPU */
 };
 
@@ -47,21 +56,12 @@ static int take_notice(void *context, void *data, size_t size)
     return 0;
 }
 
-static uint32_t hardware_events(const struct counter_plan *plan)
-{
-    uint32_t mask = 0;
-
-    for (uint32_t event = 0; event < plan->count; event++)
-        mask |= plan->events[event]->kind == EVENT_HARDWARE ? 1U << event : 0;
-    return mask;
-}
-
 /* The kernel lowers it whenever it finds interrupts slow. Once it allows only one in a tick, that
  * one already stops the counter until the next tick. */
 static void follow_sample_limit(struct collector *collector)
 {
     struct cpu_context *context = &collector->context;
-    uint32_t hardware = hardware_events(&collector->plan);
+    uint32_t hardware = collector->plan.hardware;
     char text[32] = "";
 
     if (!hardware)
@@ -77,6 +77,21 @@ static void follow_sample_limit(struct collector *collector)
                     "accounting; hardware events are read at every switch until it is raised",
                     context->sample_limit);
     context->never_interrupt = too_low ? hardware : 0;
+}
+
+/* True if that has changed, as it does when KVM's module is loaded with other parameters. */
+static bool follow_kvm(struct collector *collector)
+{
+    uint64_t now_ns = clock_now_ns();
+    bool hid_guests = collector->hides_guests;
+
+    if (!collector->plan.hardware || now_ns - collector->asked_of_guests_ns < KVM_CHECK_NS)
+        return false;
+    collector->asked_of_guests_ns = now_ns;
+    collector->hides_guests = perf_hides_guests();
+    if (collector->hides_guests && !hid_guests)
+        log_message("KVM's mediated PMU is on, so hardware events leave out the time in guests");
+    return collector->hides_guests != hid_guests;
 }
 
 /* Once freed, they stay in the heap for reuse. Larger ones go back to the kernel. */
@@ -107,6 +122,7 @@ static int load_programs(struct collector *collector, struct error *error)
         .cpu_limit = request->cpu_limit,
         .online_cpus = cpu_list_count(&online),
         .events = collector->plan.count,
+        .tracepoints = collector->plan.tracepoints,
         .records = (uint32_t)request->settings.max_records,
         .mark_descendants = request->settings.mark_descendants,
     };
@@ -116,19 +132,51 @@ static int load_programs(struct collector *collector, struct error *error)
     if ((result = programs_open(programs, &needs, error)) < 0)
         return result;
     collector->notices = ring_buffer__new(programs->notices_fd, take_notice, collector, NULL);
-    return collector->notices ? 0 : kernel_explain(-errno, "listen to", error);
+    if (!collector->notices || (collector->wake_fd = epoll_create1(EPOLL_CLOEXEC)) < 0 ||
+        epoll_ctl(collector->wake_fd, EPOLL_CTL_ADD, programs->notices_fd,
+                  &(struct epoll_event){.events = EPOLLIN}) < 0)
+        return kernel_explain(-errno, "listen to", error);
+    return 0;
+}
+
+/* A CPU may lack an event, but not all of them: the plan's trial opened it on its own. */
+static int check_opened(const struct collector *collector, struct error *error)
+{
+    uint32_t open = 0;
+    bool lacks_ring = false;
+
+    for (size_t i = 0; i < collector->cpu_count; i++) {
+        open |= collector->cpus[i].counters.open;
+        lacks_ring |= collector->cpus[i].counters.lacks_ring;
+    }
+    for (size_t i = 0; i < collector->cpu_count; i++)
+        mask_for_each (event, collector->cpus[i].counters.lacking & ~open)
+            return perf_explain(collector->plan.events[event],
+                                collector->cpus[i].counters.items[event].fd, error);
+    if (lacks_ring && collector->request->settings.accounting != ACCOUNTING_EXACT)
+        log_message("other tools hold all the locked memory that perf allows, so hardware events "
+                    "are read at every switch, whatever the budget; raise its limit (ulimit -l, "
+                    "LimitMEMLOCK=), or grant CAP_IPC_LOCK");
+    return 0;
 }
 
 static int start(struct collector *collector, struct error *error)
 {
     const struct count_request *request = collector->request;
+    const struct programs *programs = &collector->context.programs;
     struct snapshot *snapshot = &collector->snapshot;
 
     status_describe_events(snapshot, &request->events, &collector->plan);
-    snapshot->columns.items[COLUMN_WAIT_TIME].counted =
-        collector->context.programs.kernel_counts_waits;
+    snapshot->columns.items[COLUMN_WAIT_TIME].counted = programs->kernel_counts_waits;
+    for (uint32_t event = 0; event < collector->plan.count; event++)
+        collector->health[event].may_be_filtered =
+            silence_is_suspect(collector->plan.events[event]);
+    collector->online_fd = unwatched_open(request);
+    if (collector->plan.hardware)
+        collector->sample_limit_fd = open(PERF_SAMPLE_LIMIT_PATH, O_RDONLY | O_CLOEXEC);
     topology_describe(collector->descriptions, request->cpu_limit);
     follow_sample_limit(collector);
+    follow_kvm(collector);
     cgroups_open(&collector->rows.cgroups);
     keep_blocks_up_to(USUAL_BLOCK_BYTES);
     malloc_trim(0);
@@ -141,14 +189,18 @@ static int start(struct collector *collector, struct error *error)
 
         cpu->id = cpu->counters.cpu = id;
         cpu->counters.plan = &collector->plan;
-        cpu->counters.hooks = collector->context.programs.hooks;
+        cpu->counters.hooks = (struct counter_hooks){programs->counters_fd, programs->overflow_fd,
+                                                     collector->wake_fd};
+        /* Only a tick resets the count of interrupts at which the kernel throttles. */
+        cpu->counters.avoids_interrupts = cpu_list_has(&request->tickless, id);
 
         int result = cpu_start(cpu, &collector->context, error);
 
         if (result < 0)
             return result;
     }
-    return uncore_open(&collector->uncore, &request->events, &collector->plan, error);
+    return check_opened(collector, error)
+               ?: uncore_open(&collector->uncore, &request->events, &collector->plan, error);
 }
 
 int collector_open(struct collector **opened, const struct count_request *request,
@@ -161,8 +213,7 @@ int collector_open(struct collector **opened, const struct count_request *reques
     collector->cpus = memory_new(cpu_list_count(&request->cpus), sizeof(*collector->cpus));
     collector->descriptions = memory_new(request->cpu_limit, sizeof(*collector->descriptions));
     collector->rows.cgroups.root_fd = -1;
-    collector->sample_limit_fd =
-        open("/proc/sys/kernel/perf_event_max_sample_rate", O_RDONLY | O_CLOEXEC);
+    collector->wake_fd = collector->online_fd = collector->sample_limit_fd = -1;
     snapshot_init(&collector->snapshot);
 
     int result = kernel_prepare(error);
@@ -178,6 +229,8 @@ void collector_close(struct collector *collector)
 {
     for (size_t i = 0; i < collector->cpu_count; i++)
         cpu_counters_close(&collector->cpus[i].counters);
+    closep(&collector->wake_fd);
+    closep(&collector->online_fd);
     closep(&collector->sample_limit_fd);
     uncore_close(&collector->uncore);
     ring_buffer__free(collector->notices);
@@ -209,6 +262,7 @@ const struct snapshot *collector_drain(struct collector *collector)
 
     snapshot_reset(snapshot);
     follow_sample_limit(collector);
+    unwatched_find(collector->online_fd, collector->request, &snapshot->unwatched);
 
     /* As close to the flushes as can be. */
     uint64_t now_ns = clock_now_ns();
@@ -222,26 +276,35 @@ const struct snapshot *collector_drain(struct collector *collector)
     /* Only now is every cgroup in the closed banks sure to have been announced. */
     collector_attend(collector);
     collector->rows.cgroups.notices = collector->notices;
-    rows_make(&collector->rows, collector->cpus, collector->cpu_count, programs,
-              collector->request->leaves_out_cpus, snapshot);
+    rows_make(&collector->rows, collector->cpus, collector->cpu_count, programs, snapshot);
     describe_new_cpus(collector);
-    status_report(snapshot, &collector->request->events, collector->cpus, collector->cpu_count,
-                  collector->descriptions, &collector->uncore);
-    for (size_t i = 0; i < collector->cpu_count; i++)
-        if (collector->cpus[i].flushed)
+    status_report_cpus(snapshot, collector->cpus, collector->cpu_count, collector->descriptions);
+    status_report_events(snapshot, collector->cpus, collector->cpu_count, collector->descriptions,
+                         collector->health);
+    status_report_uncore(snapshot, &collector->request->events, &collector->uncore);
+
+    bool reopen = follow_kvm(collector);
+
+    for (size_t i = 0; i < collector->cpu_count; i++) {
+        if (reopen)
+            cpu_reopen(&collector->cpus[i], &collector->context);
+        else if (collector->cpus[i].flushed)
             cpu_maintain(&collector->cpus[i], &collector->context);
+    }
     return snapshot;
 }
 
 bool collector_uses_hardware(const struct collector *collector)
 {
-    return hardware_events(&collector->plan) != 0;
+    return collector->plan.hardware != 0;
 }
 
 int collector_pause(struct collector *collector, bool paused, struct error *error)
 {
-    for (size_t i = 0; i < collector->cpu_count && collector_uses_hardware(collector); i++)
-        cpu_pause(&collector->cpus[i], &collector->context, paused);
+    for (size_t i = 0; i < collector->cpu_count && collector_uses_hardware(collector); i++) {
+        collector->cpus[i].counters.without_hardware = paused;
+        cpu_reopen(&collector->cpus[i], &collector->context);
+    }
     uncore_close(&collector->uncore);
     return paused ? 0
                   : uncore_open(&collector->uncore, &collector->request->events, &collector->plan,
@@ -250,6 +313,12 @@ int collector_pause(struct collector *collector, bool paused, struct error *erro
 
 void collector_succeed(struct collector *collector, struct collector *predecessor)
 {
+    /* An event that has counted is not filtered, however rare it is. */
+    for (uint32_t ours = 0; ours < collector->plan.count; ours++)
+        for (uint32_t theirs = 0; theirs < predecessor->plan.count; theirs++)
+            if (strcmp(collector->plan.events[ours]->spec,
+                       predecessor->plan.events[theirs]->spec) == 0)
+                collector->health[ours].silence = predecessor->health[theirs].silence;
     collector_drain(collector);
 
     /* The threads' lifetime totals then fill the moment between the two drains. */
@@ -271,12 +340,15 @@ int collector_counter_fd(const struct collector *collector, uint32_t cpu, int32_
 
 int collector_fd(const struct collector *collector)
 {
-    return collector->context.programs.notices_fd;
+    return collector->wake_fd;
 }
 
 bool collector_attend(struct collector *collector)
 {
     collector->drain_wanted = false;
     ring_buffer__consume(collector->notices);
+    /* Until a drain changes its period, such a counter is stopped again after every tick. */
+    for (size_t i = 0; i < collector->cpu_count; i++)
+        collector->drain_wanted |= cpu_counters_were_throttled(&collector->cpus[i].counters);
     return collector->drain_wanted;
 }

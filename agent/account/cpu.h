@@ -5,6 +5,7 @@
 #include "account/programs.h"
 #include "account/settings.h"
 #include "account/snapshot.h"
+#include "counter/counters.h"
 #include "counter/coverage.h"
 
 /* What all CPUs share. */
@@ -22,17 +23,22 @@ struct counted_cpu {
     bool complained;
     struct cpu_counters counters;
     struct coverage coverage[TASK_EVENT_LIMIT];
-    uint32_t deferred; /* the events in overflow accounting */
+    uint32_t deferred;      /* the events in overflow accounting */
+    uint32_t ever_deferred; /* those that have been, at any time since the last drain */
+    uint32_t abandoned;     /* those whose uncharged counts the next flush is to drop */
     struct budget budget;
     unsigned int seed;
 
     /* At the last flush. */
     uint64_t flushed_ns, switches, overflows;
     struct switch_timing timing;
-    uint64_t idle_advanced_ns; /* idle time reported since, without a flush */
+    uint64_t time_suspended_ns; /* of the machine, since it booted */
+    uint64_t idle_advanced_ns;  /* idle time reported since, without a flush */
 
     /* About this drain. */
     bool asleep, flushed, estimated;
+    uint32_t incomplete; /* the events that were not counted throughout */
+    uint32_t garbled;    /* those of them whose counts mean nothing */
     uint64_t span_ns, busy_ns;
     uint64_t sums[TASK_EVENT_LIMIT];
     uint64_t lost[LOSS_REASON_COUNT];
@@ -51,8 +57,8 @@ void cpu_flush(struct counted_cpu *cpu, const struct cpu_context *context);
 /* After the closed bank has been read: repairs the counters and sets their periods. */
 void cpu_maintain(struct counted_cpu *cpu, const struct cpu_context *context);
 
-/* Closes the hardware counters, or opens them again. */
-void cpu_pause(struct counted_cpu *cpu, const struct cpu_context *context, bool paused);
+/* Replaces the counters with new ones. Drain just before. */
+void cpu_reopen(struct counted_cpu *cpu, const struct cpu_context *context);
 
 /* The events that are being counted. */
 uint32_t cpu_events_up(const struct counted_cpu *cpu);

@@ -1,5 +1,6 @@
 #include "account/programs.h"
 
+#include <assert.h>
 #include <bpf/bpf.h>
 #include <bpf/btf.h>
 #include <errno.h>
@@ -9,10 +10,12 @@
 #include <sys/stat.h>
 
 #include "account.skel.h"
+#include "account_kfuncs.skel.h"
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/kernel.h"
 #include "base/log.h"
+#include "base/memory.h"
 
 enum {
     BASE_RECORDS = 32768,
@@ -28,7 +31,7 @@ enum {
 #define INITIAL_PID_NAMESPACE 0xEFFFFFFCU /* the kernel's PROC_PID_INIT_INO */
 
 struct features {
-    bool preempt_control, wait_counts, string_reads, pid_namespace;
+    bool kfuncs, wait_counts, string_reads, pid_namespace;
 };
 
 static bool has_member(const struct btf *btf, const char *type_name, const char *member)
@@ -50,11 +53,10 @@ static int probe_features(struct features *features)
     if (!btf)
         return -errno;
     *features = (struct features){
-        .preempt_control = btf__find_by_name_kind(btf, "bpf_preempt_disable", BTF_KIND_FUNC) > 0,
+        /* The last of those in kfuncs.bpf.h to have been added. */
+        .kfuncs = btf__find_by_name_kind(btf, "bpf_preempt_disable", BTF_KIND_FUNC) > 0,
         .wait_counts = has_member(btf, "task_struct", "sched_info"),
-        /* Confidentiality lockdown takes this helper away. */
-        .string_reads = libbpf_probe_bpf_helper(BPF_PROG_TYPE_RAW_TRACEPOINT,
-                                                BPF_FUNC_probe_read_kernel_str, NULL) > 0,
+        .string_reads = !kernel_forbids_probe_reads(),
         .pid_namespace =
             stat("/proc/self/ns/pid", &namespace) < 0 || namespace.st_ino != INITIAL_PID_NAMESPACE,
     };
@@ -84,6 +86,7 @@ static void size_maps(struct programs *programs, const struct program_needs *nee
     programs->records_size = records * programs->record_size;
     programs->cpus_size = needs->cpu_limit * sizeof(struct cpu_record);
     object->rodata->event_count = needs->events;
+    object->rodata->tracepoint_events = needs->tracepoints;
     object->rodata->index_sets = sets;
     bpf_map__set_max_entries(object->maps.cpus, needs->cpu_limit);
     bpf_map__set_max_entries(object->maps.records, records);
@@ -93,17 +96,41 @@ static void size_maps(struct programs *programs, const struct program_needs *nee
     bpf_map__set_max_entries(object->maps.counters, MAX(needs->cpu_limit * needs->events, 1));
 }
 
+#define SAME_IN_BOTH_BUILDS(section, name)                                                         \
+    static_assert(offsetof(struct account_bpf__##section, name) ==                                 \
+                      offsetof(struct account_kfuncs_bpf__##section, name),                        \
+                  "one skeleton serves both builds")
+SAME_IN_BOTH_BUILDS(rodata, event_count);
+SAME_IN_BOTH_BUILDS(rodata, tracepoint_events);
+SAME_IN_BOTH_BUILDS(rodata, index_sets);
+SAME_IN_BOTH_BUILDS(rodata, in_pid_namespace);
+SAME_IN_BOTH_BUILDS(rodata, mark_descendants);
+SAME_IN_BOTH_BUILDS(bss, chunk_alarm);
+
+/* As account_bpf__open, but with either build of the object. */
+static int open_object(struct programs *programs, bool with_kfuncs)
+{
+    struct account_bpf *object = programs->object = memory_new(1, sizeof(*object));
+    int result = account_bpf__create_skeleton(object);
+
+    if (result < 0)
+        return result;
+    if (with_kfuncs)
+        object->skeleton->data = account_kfuncs_bpf__elf_bytes(&object->skeleton->data_sz);
+    return bpf_object__open_skeleton(object->skeleton, NULL);
+}
+
 static int load(struct programs *programs, const struct program_needs *needs,
                 const struct features *features, bool with_times)
 {
     account_bpf__destroy(programs->object);
 
-    struct account_bpf *object = programs->object = account_bpf__open();
-
+    int result = open_object(programs, features->kfuncs);
+    struct account_bpf *object = programs->object;
     bool identify = features->pid_namespace || needs->mark_descendants;
 
-    if (!object)
-        return -errno;
+    if (result < 0)
+        return result;
     size_maps(programs, needs);
     object->rodata->in_pid_namespace = features->pid_namespace;
     object->rodata->mark_descendants = needs->mark_descendants;
@@ -111,18 +138,12 @@ static int load(struct programs *programs, const struct program_needs *needs,
     bpf_program__set_autoload(object->progs.on_overflow, needs->events > 0);
     bpf_program__set_autoload(object->progs.flush_with_times, with_times);
     bpf_program__set_autoload(object->progs.flush, !with_times);
-    bpf_program__set_autoload(object->progs.on_rename_pinned, features->preempt_control);
-    bpf_program__set_autoload(object->progs.on_rename, !features->preempt_control);
-    bpf_program__set_autoload(object->progs.on_cgroup_move_pinned, features->preempt_control);
-    bpf_program__set_autoload(object->progs.on_cgroup_move, !features->preempt_control);
     bpf_program__set_autoload(object->progs.on_cgroup_mkdir, features->string_reads);
     bpf_program__set_autoload(object->progs.on_cgroup_rmdir, features->string_reads);
     /* These two are run by request; they have no tracepoint. */
     bpf_program__set_autoattach(object->progs.flush_with_times, false);
     bpf_program__set_autoattach(object->progs.flush, false);
-
-    int result = account_bpf__load(object);
-
+    result = account_bpf__load(object);
     programs->flush_reads_times = with_times;
     programs->flush_fd =
         bpf_program__fd(with_times ? object->progs.flush_with_times : object->progs.flush);
@@ -159,8 +180,8 @@ static int share_maps(struct programs *programs, const struct program_needs *nee
         result = free_chunk(programs, first_pool_record(needs) + chunk * CHUNK_RECORDS);
     set_chunk_alarm(programs);
     programs->notices_fd = bpf_map__fd(object->maps.notices);
-    programs->hooks = (struct counter_hooks){bpf_map__fd(object->maps.counters),
-                                             bpf_program__fd(object->progs.on_overflow)};
+    programs->counters_fd = bpf_map__fd(object->maps.counters);
+    programs->overflow_fd = bpf_program__fd(object->progs.on_overflow);
     return result;
 }
 
@@ -279,7 +300,7 @@ uint64_t programs_missed_renames(const struct programs *programs)
 {
     struct bpf_prog_info info = {0};
     uint32_t size = sizeof(info);
-    int fd = bpf_program__fd(programs->object->progs.on_rename_pinned);
+    int fd = bpf_program__fd(programs->object->progs.on_rename);
 
-    return fd >= 0 && bpf_obj_get_info_by_fd(fd, &info, &size) == 0 ? info.recursion_misses : 0;
+    return bpf_obj_get_info_by_fd(fd, &info, &size) == 0 ? info.recursion_misses : 0;
 }

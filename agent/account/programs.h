@@ -1,21 +1,24 @@
 /* The accounting programs, loaded and attached, and the maps that they share with the agent. */
 #pragma once
 
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
 #include "base/error.h"
-#include "counter/counters.h"
 #include "records.h"
 
 struct program_needs {
     uint32_t cpu_limit, online_cpus;
     uint32_t events;
-    uint32_t records; /* 0 for the default */
+    uint32_t tracepoints; /* a mask of those events */
+    uint32_t records;     /* 0 for the default */
     bool mark_descendants;
 };
 
 struct programs {
     struct account_bpf *object;
-    struct counter_hooks hooks;
-    int flush_fd, notices_fd;
+    int flush_fd, overflow_fd, counters_fd, notices_fd;
     bool flush_reads_times;
     bool kernel_counts_waits;
     uint64_t call_ns; /* for the kernel to call a program, which the program cannot time */

@@ -13,24 +13,28 @@ struct noted_record {
     struct counted_cpu *cpu;
 };
 
-static void add_row(struct snapshot *snapshot, struct counted_cpu *cpu,
-                    const struct snapshot_row *row, const struct task_record *record,
-                    struct life life)
+static void add_row(struct snapshot *snapshot, struct counted_cpu *cpu, struct snapshot_row *row,
+                    const struct task_record *record, struct life life)
 {
     uint64_t counts[COLUMN_LIMIT];
     uint64_t cpu_ns = life.of[LIFE_CPU_NS];
     uint64_t any = cpu_ns | life.of[LIFE_WAIT_NS] | life.of[LIFE_FAULTS] | record->switches;
+    bool estimated = cpu->estimated || (record->flags & RECORD_RECOVERED && cpu->counters.open);
 
+    row->flags |= estimated ? ROW_ESTIMATED : 0;
+    row->unmeasured = cpu->incomplete | ~cpu->counters.open;
     counts[COLUMN_CPU_TIME] = cpu_ns;
     counts[COLUMN_WAIT_TIME] = life.of[LIFE_WAIT_NS];
-    counts[COLUMN_ESTIMATED_TIME] =
-        cpu->estimated || (record->flags & RECORD_RECOVERED && cpu->counters.open) ? cpu_ns : 0;
+    counts[COLUMN_ESTIMATED_TIME] = estimated || cpu->counters.lacking ? cpu_ns : 0;
     counts[COLUMN_SWITCHES] = record->switches;
     counts[COLUMN_FAULTS] = life.of[LIFE_FAULTS];
     for (uint32_t event = 0; event < cpu->counters.plan->count; event++) {
-        uint64_t count = coverage_scale(&cpu->coverage[event], record->events[event]);
+        uint64_t count = cpu->garbled & 1U << event
+                             ? 0
+                             : coverage_scale(&cpu->coverage[event], record->events[event]);
 
         counts[COLUMN_FIRST_EVENT + event] = count;
+        row->unmeasured &= ~((uint32_t)(count > 0) << event);
         cpu->sums[event] += count;
         any |= count;
     }
@@ -167,13 +171,15 @@ static void note_bank(struct row_maker *maker, struct counted_cpu *cpu,
 }
 
 void rows_make(struct row_maker *maker, struct counted_cpu *cpus, size_t cpu_count,
-               struct programs *programs, bool partial, struct snapshot *snapshot)
+               struct programs *programs, struct snapshot *snapshot)
 {
     struct counted_cpu *end = cpus + cpu_count;
+    bool partial = false;
 
     for (struct counted_cpu *cpu = cpus; cpu < end; cpu++)
         partial |= cpu->flushed && cpu->lost[LOSS_RECORDS_FULL];
     threads_begin_drain(&maker->threads, partial);
+    maker->threads.may_run_unwatched |= cpu_list_count(&snapshot->unwatched) > 0;
     snapshot_empty(&maker->noted);
     for (struct counted_cpu *cpu = cpus; cpu < end; cpu++)
         if (cpu->flushed)

@@ -11,8 +11,7 @@ struct row_maker {
     SNAPSHOT_ARRAY(struct noted_record) noted; /* the drain's records, CPU by CPU */
 };
 
-/* Adds the rows of every CPU, flushed or not, and frees the records. `partial` if tasks also run
- * on CPUs that are not counted. */
+/* Adds the rows of every CPU, flushed or not, and frees the records. */
 void rows_make(struct row_maker *maker, struct counted_cpu *cpus, size_t cpu_count,
-               struct programs *programs, bool partial, struct snapshot *snapshot);
+               struct programs *programs, struct snapshot *snapshot);
 void row_maker_destroy(struct row_maker *maker);

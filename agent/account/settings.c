@@ -61,29 +61,27 @@ const struct option_spec count_options[] = {
     {0},
 };
 
-static void remove_cpus(struct cpu_list *cpus, const char *name)
+/* A kernel without the feature has no such list, or says "(null)". */
+static struct cpu_list read_optional_cpus(const char *name)
 {
-    struct cpu_list removed;
+    struct cpu_list cpus;
     struct error ignored;
 
-    /* A kernel without the feature has no such list, or says "(null)". */
-    if (topology_read_cpus(&removed, name, &ignored) == 0)
-        cpu_list_for_each (cpu, &removed)
-            cpu_list_remove(cpus, cpu);
+    return topology_read_cpus(&cpus, name, &ignored) == 0 ? cpus : (struct cpu_list){0};
 }
 
 static int choose_cpus(struct count_request *request, const char *text, struct error *error)
 {
-    struct cpu_list possible, ordinary, online;
+    struct cpu_list possible, online, isolated = read_optional_cpus("isolated");
     bool any_online = false;
     int result = topology_read_cpus(&possible, "possible", error);
 
     if (result < 0 || (result = topology_read_cpus(&online, "online", error)) < 0)
         return result;
-    ordinary = possible;
-    remove_cpus(&ordinary, "isolated");
-    remove_cpus(&ordinary, "nohz_full");
-    request->cpus = ordinary;
+    request->tickless = read_optional_cpus("nohz_full");
+    cpu_list_for_each (cpu, &possible)
+        if (!cpu_list_has(&isolated, cpu) && !cpu_list_has(&request->tickless, cpu))
+            cpu_list_add(&request->cpus, cpu);
     if (text && (result = cpu_list_parse(&request->cpus, text, error)) < 0)
         return result;
 
@@ -93,9 +91,7 @@ static int choose_cpus(struct count_request *request, const char *text, struct e
         any_online |= cpu_list_has(&online, cpu);
         request->cpu_limit = cpu + 1;
     }
-    cpu_list_for_each (cpu, &ordinary)
-        request->leaves_out_cpus |=
-            cpu_list_has(&online, cpu) && !cpu_list_has(&request->cpus, cpu);
+    request->leaves_out_cpus = cpu_list_count(&request->cpus) < cpu_list_count(&possible);
     return any_online ? 0 : error_set(error, EINVAL, "none of the chosen CPUs is online");
 }
 

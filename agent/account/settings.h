@@ -29,8 +29,9 @@ struct count_request {
     struct count_settings settings;
     struct event_list events;
     struct cpu_list cpus;
-    uint32_t cpu_limit;   /* past the highest of them */
-    bool leaves_out_cpus; /* on which ordinary tasks run */
+    uint32_t cpu_limit; /* past the highest of them */
+    bool leaves_out_cpus;
+    struct cpu_list tickless; /* in nohz_full, chosen or not */
 };
 
 /* A failure here is one of usage. */

@@ -27,6 +27,8 @@
     X(READ_FAILED, "read_failed")                                                                  \
     X(NOT_SCHEDULED, "not_scheduled")                                                              \
     X(COUNTER_STOPPED, "counter_stopped")                                                          \
+    X(COUNTER_JUMPED, "counter_jumped")                                                            \
+    X(MISSED_OVERFLOW, "missed_overflow")                                                          \
     X(THROTTLED, "throttled")
 
 #define AS_COLUMN(id, ...) COLUMN_##id,
@@ -47,6 +49,7 @@ enum {
     TASK_NAME_SIZE = TEXT_CLEAN_SIZE(15),
     CGROUP_NAME_SIZE = TEXT_CLEAN_SIZE(1023),
     NO_COLUMN = -1,
+    SLOT_LIMIT = 1 << 24, /* four times the threads that Linux allows */
 };
 
 #define SECONDS_PER_NS 1e-9
@@ -58,6 +61,8 @@ struct snapshot_column {
     char help[EVENT_SPEC_SIZE + 16];
     double scale; /* from a count to the base unit */
     bool counted; /* if not, it must not be shown */
+    bool silent;  /* not counted only in that it stays at zero, as a filtered event would */
+    char core_type[EVENT_PMU_SIZE]; /* empty, unless only some kinds of core count it */
 };
 
 /* An event that was asked for. */
@@ -65,7 +70,6 @@ struct snapshot_event {
     char name[EVENT_NAME_SIZE], spec[EVENT_SPEC_SIZE], pmu[EVENT_PMU_SIZE];
     int32_t column; /* NO_COLUMN if it belongs to no task or was left out */
     bool up, gauge;
-    bool starved;                    /* down because others hold the counters */
     uint64_t enabled_ns, running_ns; /* summed over its counters */
 };
 
@@ -73,7 +77,8 @@ struct snapshot_cpu {
     uint32_t id;
     bool active;
     bool overflow_accounting;
-    uint64_t columns; /* mask of those counted here */
+    uint64_t columns;    /* mask of those counted here */
+    uint32_t incomplete; /* a bit for each event that was not counted throughout this drain */
     uint64_t overflows;
     struct cpu_description description;
 };
@@ -92,6 +97,7 @@ enum row_flag {
     ROW_THREAD_EXITED = 1 << 3,
     ROW_PROCESS_EXITED = 1 << 4, /* on the rows of its last thread */
     ROW_DESCENDANT = 1 << 5,     /* of the collector, which must be a subreaper to keep orphans */
+    ROW_ESTIMATED = 1 << 6,      /* its event counts are estimates */
 };
 
 /* One thread on one CPU under one set of labels. There may be several such rows. */
@@ -101,6 +107,7 @@ struct snapshot_row {
     uint64_t opened_ns;                             /* when it first ran under these labels */
     uint32_t slot; /* small, from 1; another thread's once this one has departed */
     uint32_t flags;
+    uint32_t unmeasured; /* a bit for each event whose zero here means that it was not counted */
     uint32_t cpu;
     uint32_t pid, tid; /* 0 outside the agent's pid namespace */
     uint32_t uid;
@@ -136,7 +143,8 @@ struct snapshot {
     uint64_t time_ns; /* CLOCK_MONOTONIC */
     uint64_t span_ns; /* since the drain before */
     uint64_t lost[LOSS_REASON_COUNT];
-    uint64_t overhead_ns; /* in the kernel programs */
+    uint64_t overhead_ns;      /* in the kernel programs */
+    struct cpu_list unwatched; /* online, but not among the chosen CPUs */
     SNAPSHOT_ARRAY(struct snapshot_column) columns;
     SNAPSHOT_ARRAY(struct snapshot_event) events;
     SNAPSHOT_ARRAY(struct snapshot_cpu) cpus; /* those that have been online, in order */
@@ -158,6 +166,15 @@ void snapshot_reset(struct snapshot *snapshot);
 uint32_t snapshot_add_string(struct snapshot *snapshot, const char *text);
 void snapshot_add_row(struct snapshot *snapshot, const struct snapshot_row *row,
                       const uint64_t *counts);
+
+/* Whether every index in it leads somewhere, and every text ends. Consumers rely on both. */
+bool snapshot_is_sound(const struct snapshot *snapshot);
+
+/* The mask of the columns in which the row has a true count, be it zero. */
+static inline uint64_t snapshot_measured(const struct snapshot_row *row)
+{
+    return ~((uint64_t)row->unmeasured << COLUMN_FIRST_EVENT);
+}
 
 static inline const uint64_t *snapshot_counts(const struct snapshot *snapshot, size_t row)
 {

@@ -1,11 +1,15 @@
 #include "account/status.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/log.h"
+#include "event/text.h"
 
 #define BUILT_IN_MASK ((UINT64_C(1) << COLUMN_FIRST_EVENT) - 1)
+#define NOTABLE_SILENCE_NS (20 * NS_PER_MS)
 
 void status_describe_events(struct snapshot *snapshot, const struct event_list *list,
                             const struct counter_plan *plan)
@@ -50,6 +54,7 @@ static void report_cpu(struct snapshot *snapshot, const struct counted_cpu *cpu,
         .active = cpu->online,
         .overflow_accounting = cpu->deferred != 0,
         .columns = BUILT_IN_MASK | (uint64_t)cpu_events_up(cpu) << COLUMN_FIRST_EVENT,
+        .incomplete = cpu->flushed ? cpu->incomplete : 0,
         .overflows = cpu->flushed ? cpu->new_overflows : 0,
         .description = *description,
     };
@@ -66,6 +71,100 @@ static void report_cpu(struct snapshot *snapshot, const struct counted_cpu *cpu,
     }
 }
 
+void status_report_cpus(struct snapshot *snapshot, const struct counted_cpu *cpus, size_t cpu_count,
+                        const struct cpu_description *descriptions)
+{
+    for (size_t i = 0; i < cpu_count; i++)
+        if (cpus[i].was_ever_online)
+            report_cpu(snapshot, &cpus[i], &descriptions[cpus[i].id]);
+    if (snapshot->lost[LOSS_MISSED_OVERFLOW])
+        log_message("a counter's interrupts have stopped coming, so its CPU's hardware events are "
+                    "read at every switch from now on");
+}
+
+/* One event on all CPUs. */
+struct event_survey {
+    bool up, starved, lacking; /* each on some CPU */
+    bool counted;              /* anything, during this drain */
+    uint64_t busy_ns;          /* of the CPUs that it is up on */
+};
+
+static struct event_survey survey_event(const struct counted_cpu *cpus, size_t cpu_count,
+                                        uint32_t index)
+{
+    struct event_survey survey = {0};
+
+    for (const struct counted_cpu *cpu = cpus; cpu < cpus + cpu_count; cpu++) {
+        const struct coverage *coverage = &cpu->coverage[index];
+        bool up = cpu->counters.open & 1U << index && coverage_is_up(coverage);
+
+        survey.up |= up;
+        survey.starved |= !cpu->wants_counters && coverage_is_starved(coverage);
+        survey.lacking |= cpu->counters.lacking >> index & 1;
+        survey.counted |= cpu->flushed && coverage->recent.count;
+        survey.busy_ns += cpu->flushed && up ? cpu->busy_ns : 0;
+    }
+    return survey;
+}
+
+static void name_core_types(struct snapshot_column *column, const struct counted_cpu *cpus,
+                            size_t cpu_count, const struct cpu_description *descriptions,
+                            uint32_t index)
+{
+    for (const struct counted_cpu *cpu = cpus; cpu < cpus + cpu_count; cpu++) {
+        const char *type = descriptions[cpu->id].core_type;
+
+        if (cpu->counters.open & 1U << index && !strstr(column->core_type, type))
+            text_append(column->core_type, sizeof(column->core_type), "%s%s",
+                        column->core_type[0] ? "," : "", type);
+    }
+    if (column->core_type[0])
+        log_message("%s is counted only on the CPUs of %s",
+                    cpus->counters.plan->events[index]->spec, column->core_type);
+}
+
+static bool judge_silence(struct event_health *health, const struct event *event,
+                          const struct event_survey *survey, uint64_t span_ns)
+{
+    bool was_notable = health->silent_ns >= NOTABLE_SILENCE_NS;
+    bool silent = health->may_be_filtered && survey->up &&
+                  silence_judge(&health->silence, event, survey->counted, survey->busy_ns);
+
+    health->silent_ns = silent ? health->silent_ns + span_ns : 0;
+    if (!was_notable && health->silent_ns >= NOTABLE_SILENCE_NS)
+        silence_log(event);
+    return silent;
+}
+
+void status_report_events(struct snapshot *snapshot, const struct counted_cpu *cpus,
+                          size_t cpu_count, const struct cpu_description *descriptions,
+                          struct event_health *health)
+{
+    for (size_t i = 0; i < snapshot->events.count; i++) {
+        struct snapshot_event *event = &snapshot->events.items[i];
+
+        event->up = false;
+        if (event->column == NO_COLUMN)
+            continue;
+
+        struct snapshot_column *column = &snapshot->columns.items[event->column];
+        uint32_t index = (uint32_t)(event->column - COLUMN_FIRST_EVENT);
+        struct event_survey survey = survey_event(cpus, cpu_count, index);
+        bool starved = !survey.up && survey.starved;
+
+        if (starved && !health[index].starved)
+            log_message("%s never gets a counter: the NMI watchdog or another user holds what it "
+                        "needs; free a counter, or make its group smaller",
+                        event->spec);
+        health[index].starved = starved;
+        if (survey.lacking && !column->core_type[0])
+            name_core_types(column, cpus, cpu_count, descriptions, index);
+        column->silent = judge_silence(&health[index], cpus->counters.plan->events[index], &survey,
+                                       snapshot->span_ns);
+        column->counted = event->up = survey.up && !column->silent;
+    }
+}
+
 /* A socket may have several counters of one PMU, one for each die. */
 static void report_uncore(struct snapshot *snapshot, uint32_t event, struct uncore_counter *counter)
 {
@@ -74,7 +173,7 @@ static void report_uncore(struct snapshot *snapshot, uint32_t event, struct unco
 
     add_coverage(&snapshot->events.items[event], &counter->coverage);
     if (result < 0) {
-        snapshot->lost[LOSS_NOT_SCHEDULED]++;
+        snapshot->lost[result == -ERANGE ? LOSS_COUNTER_JUMPED : LOSS_NOT_SCHEDULED]++;
         return;
     }
     snapshot->events.items[event].up = true;
@@ -92,43 +191,9 @@ static void report_uncore(struct snapshot *snapshot, uint32_t event, struct unco
     *snapshot_extend(&snapshot->uncore, 1) = reading;
 }
 
-static bool is_starved_anywhere(const struct counted_cpu *cpus, size_t count, int32_t column)
+void status_report_uncore(struct snapshot *snapshot, const struct event_list *list,
+                          struct uncore *uncore)
 {
-    for (size_t i = 0; i < count; i++)
-        if (!cpus[i].wants_counters &&
-            coverage_is_starved(&cpus[i].coverage[column - COLUMN_FIRST_EVENT]))
-            return true;
-    return false;
-}
-
-void status_report(struct snapshot *snapshot, const struct event_list *list,
-                   const struct counted_cpu *cpus, size_t cpu_count,
-                   const struct cpu_description *descriptions, struct uncore *uncore)
-{
-    uint64_t counted = 0;
-
-    for (size_t i = 0; i < cpu_count; i++) {
-        if (!cpus[i].was_ever_online)
-            continue;
-        report_cpu(snapshot, &cpus[i], &descriptions[cpus[i].id]);
-        counted |= snapshot->cpus.items[snapshot->cpus.count - 1].columns;
-    }
-    for (size_t i = 0; i < snapshot->events.count; i++) {
-        struct snapshot_event *event = &snapshot->events.items[i];
-
-        event->up = event->column != NO_COLUMN && counted >> event->column & 1;
-        if (event->column == NO_COLUMN)
-            continue;
-
-        bool starved = !event->up && is_starved_anywhere(cpus, cpu_count, event->column);
-
-        if (starved && !event->starved)
-            log_message("%s never gets a counter: the NMI watchdog or another user holds what it "
-                        "needs; free a counter, or make its group smaller",
-                        event->spec);
-        event->starved = starved;
-        snapshot->columns.items[event->column].counted = event->up;
-    }
     for (size_t i = 0; i < uncore->count; i++)
         report_uncore(snapshot, (uint32_t)(uncore->counters[i].event - list->items),
                       &uncore->counters[i]);

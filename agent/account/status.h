@@ -2,13 +2,26 @@
 #pragma once
 
 #include "account/cpu.h"
+#include "counter/silence.h"
 #include "counter/uncore.h"
+
+/* What is remembered of an event between drains, over all CPUs. */
+struct event_health {
+    bool may_be_filtered;
+    struct silence silence;
+    uint64_t silent_ns;
+    bool starved; /* down because others hold the counters */
+};
 
 /* Adds the events and their columns, once. */
 void status_describe_events(struct snapshot *snapshot, const struct event_list *list,
                             const struct counter_plan *plan);
 
-/* Fills in this drain's, and logs events that stop or resume being counted. */
-void status_report(struct snapshot *snapshot, const struct event_list *list,
-                   const struct counted_cpu *cpus, size_t cpu_count,
-                   const struct cpu_description *descriptions, struct uncore *uncore);
+/* These fill in one drain's, in this order, and log the events that are not being counted. */
+void status_report_cpus(struct snapshot *snapshot, const struct counted_cpu *cpus, size_t cpu_count,
+                        const struct cpu_description *descriptions);
+void status_report_events(struct snapshot *snapshot, const struct counted_cpu *cpus,
+                          size_t cpu_count, const struct cpu_description *descriptions,
+                          struct event_health *health);
+void status_report_uncore(struct snapshot *snapshot, const struct event_list *list,
+                          struct uncore *uncore);

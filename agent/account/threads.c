@@ -112,6 +112,8 @@ struct life thread_settle(const struct threads *threads, struct thread *thread,
 {
     /* Threads that call exec in turn share a start time, and may come to share an address. */
     bool several = thread->first_exit_ns && thread->last_opened_ns > thread->first_exit_ns;
+    uint64_t cpu_due = thread->reached.of[LIFE_CPU_NS] - thread->given.of[LIFE_CPU_NS];
+    bool ran_unwatched = threads->may_run_unwatched && cpu_due > thread->in_records.of[LIFE_CPU_NS];
     struct life settled;
 
     thread->has_recovered &= !(record->flags & RECORD_RECOVERED);
@@ -124,7 +126,8 @@ struct life thread_settle(const struct threads *threads, struct thread *thread,
         /* This is less than its own if a gap given out earlier proves to be this record: CPUs are
          * flushed in turn. */
         due -= MIN(due, thread->in_records.of[count]);
-        if (thread->has_recovered)
+        /* Time on a CPU that is not watched stays a gap, in case it too proves to be a record. */
+        if (thread->has_recovered || ran_unwatched)
             due = MIN(due, own);
         thread->given.of[count] += due;
         /* What looks like a gap may have been counted as unknown, or be another CPU's. */

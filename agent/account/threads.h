@@ -49,6 +49,7 @@ struct threads {
     uint32_t last_slot, drain;
     uint32_t epoch; /* changes whenever records may be missing */
     bool was_incomplete;
+    bool may_run_unwatched; /* some CPU is or was online, and not watched */
 };
 
 /* `incomplete` if some stints of this drain have no record. */

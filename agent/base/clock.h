@@ -1,5 +1,6 @@
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <time.h>
 
@@ -17,6 +18,18 @@ static inline uint64_t clock_read_ns(clockid_t clock)
 static inline uint64_t clock_now_ns(void)
 {
     return clock_read_ns(CLOCK_MONOTONIC);
+}
+
+/* Whether the machine has been suspended since the last call with `asleep_ns`, which starts at
+ * UINT64_MAX. The monotonic clock stands still in a suspend, and the boot clock does not. */
+static inline bool clock_notice_suspend(uint64_t *asleep_ns)
+{
+    uint64_t before_ns = clock_now_ns(), boot_ns = clock_read_ns(CLOCK_BOOTTIME);
+    uint64_t at_most_ns = boot_ns - before_ns, doubt_ns = clock_now_ns() - before_ns;
+    bool suspended = *asleep_ns != UINT64_MAX && (int64_t)(at_most_ns - doubt_ns - *asleep_ns) > 0;
+
+    *asleep_ns = at_most_ns;
+    return suspended;
 }
 
 /* The kernel's HZ. */

@@ -27,6 +27,23 @@ uint32_t cpu_list_count(const struct cpu_list *list)
     return count;
 }
 
+struct cpu_list_text cpu_list_format(const struct cpu_list *list)
+{
+    struct cpu_list_text result;
+    char *end = result.text;
+
+    *end = '\0';
+    for (uint32_t first = 0, last; (first = cpu_list_next(list, first)) < CPU_LIMIT;
+         first = last + 1) {
+        for (last = first; last + 1 < CPU_LIMIT && cpu_list_has(list, last + 1);)
+            last++;
+        end += sprintf(end, "%s%u", end > result.text ? "," : "", first);
+        if (last > first)
+            end += sprintf(end, "-%u", last);
+    }
+    return result;
+}
+
 /* Takes a CPU number and the spaces around it; CPU_LIMIT if there is none. */
 static uint32_t take_cpu(const char **text)
 {

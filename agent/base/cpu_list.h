@@ -37,5 +37,10 @@ static inline void cpu_list_remove(struct cpu_list *list, uint32_t cpu)
 uint32_t cpu_list_next(const struct cpu_list *list, uint32_t from);
 uint32_t cpu_list_count(const struct cpu_list *list);
 
+struct cpu_list_text {
+    char text[CPU_LIMIT * 5];
+};
+
+struct cpu_list_text cpu_list_format(const struct cpu_list *list);
 int cpu_list_parse(struct cpu_list *list, const char *text, struct error *error);
 int cpu_list_read(struct cpu_list *list, const char *path, struct error *error);

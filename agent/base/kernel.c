@@ -1,5 +1,6 @@
 #include "base/kernel.h"
 
+#include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
 #include <string.h>
@@ -8,6 +9,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/cleanup.h"
 #include "base/log.h"
 #include "base/resources.h"
 
@@ -29,10 +31,16 @@ static bool is_capable(cap_value_t capability)
     return value == CAP_SET;
 }
 
+static void raise_limit(__rlimit_resource_t resource)
+{
+    struct rlimit limit;
+
+    if (getrlimit(resource, &limit) == 0)
+        setrlimit(resource, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
 int kernel_prepare(struct error *error)
 {
-    struct rlimit files;
-
     if (!is_capable(CAP_SYS_ADMIN) && !(is_capable(CAP_BPF) && is_capable(CAP_PERFMON)))
         return error_set(error, EPERM,
                          "permission denied: counting needs CAP_BPF and CAP_PERFMON; run as root, "
@@ -43,10 +51,27 @@ int kernel_prepare(struct error *error)
                          "CONFIG_DEBUG_INFO_BTF=y and, in a container, mount the host's /sys");
 
     libbpf_set_print(print_if_verbose);
-    /* Two for each event and CPU. */
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    raise_limit(RLIMIT_NOFILE);  /* two for each event and CPU */
+    raise_limit(RLIMIT_MEMLOCK); /* for perf's rings, once other tools have the user's allowance */
     return resources_check(error);
+}
+
+/* By trial, since libbpf 1.1's own probe misreads the refusal of Linux 6.12. */
+bool kernel_forbids_probe_reads(void)
+{
+    static const struct bpf_insn read_nothing[] = {
+        {BPF_ALU64 | BPF_MOV | BPF_X, BPF_REG_1, BPF_REG_10, 0, 0},
+        {BPF_ALU64 | BPF_ADD, BPF_REG_1, 0, 0, -8},
+        {BPF_ALU64 | BPF_MOV, BPF_REG_2, 0, 0, 8},
+        {BPF_ALU64 | BPF_MOV, BPF_REG_3, 0, 0, 0},
+        {BPF_JMP | BPF_CALL, 0, 0, 0, BPF_FUNC_probe_read_kernel},
+        {BPF_JMP | BPF_EXIT, 0, 0, 0, 0},
+    };
+    CLEANUP(closep)
+    int fd = bpf_prog_load(BPF_PROG_TYPE_RAW_TRACEPOINT, NULL, "GPL", read_nothing,
+                           ARRAY_SIZE(read_nothing), NULL);
+
+    return fd == -EINVAL;
 }
 
 void *kernel_map_array(const struct bpf_map *map, size_t size)
@@ -62,6 +87,9 @@ int kernel_explain(int result, const char *what, struct error *error)
 
     if (result == -EPERM)
         remedy = "run as root of the host, with bpf(2) allowed by seccomp and lockdown";
+    else if (result == -EINVAL && kernel_forbids_probe_reads())
+        remedy = "they read kernel memory, which lockdown=confidentiality forbids; "
+                 "lockdown=integrity allows it";
     else if (result == -ENOMEM)
         remedy = "raise the memory limit, or lower --max-records";
     else if (result == -EMFILE)

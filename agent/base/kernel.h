@@ -1,14 +1,18 @@
 /* What loading any BPF program takes, and the words for when it is missing. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "base/error.h"
 
 struct bpf_map;
 
-/* Checks privilege and BTF, silences libbpf unless verbose, and raises the descriptor limit. */
+/* Checks privilege and BTF, silences libbpf unless verbose, and raises the soft limits. */
 int kernel_prepare(struct error *error);
+
+/* Confidentiality lockdown takes bpf_probe_read_kernel and its relatives away. */
+bool kernel_forbids_probe_reads(void);
 
 /* Shares a BPF array's memory. NULL, with errno set, if that fails. */
 void *kernel_map_array(const struct bpf_map *map, size_t size);

@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 
 #include "base/cleanup.h"
+#include "counter/perf.h"
 #include "libpmu/thread_perf.h"
 
 /* A header page, and two for the one sample that matters. */
@@ -63,7 +64,7 @@ int trap_set(struct trap *trap, const struct event *event, uint64_t count, pid_t
     attr.pinned = true; /* taking turns, it would miss events */
     attr.disabled = true;
     attr.enable_on_exec = at_exec;
-    if ((trap->fd = thread_perf_open(&attr, tid, -1)) < 0)
+    if ((trap->fd = perf_open_attr(&attr, tid, -1, -1)) < 0)
         return thread_perf_explain(event, &attr, tid, trap->fd, error);
 
     /* Mapped writable, the ring never overwrites its first record. */

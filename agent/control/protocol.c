@@ -90,44 +90,6 @@ static size_t take_count(struct reader *reader, size_t item_size)
     return reader->failed ? 0 : count;
 }
 
-#define IS_TERMINATED(text) (memchr(text, '\0', sizeof(text)) != NULL)
-
-static bool is_sound(const struct snapshot *snapshot)
-{
-    bool sound = snapshot->columns.count >= COLUMN_FIRST_EVENT &&
-                 snapshot->columns.count <= COLUMN_LIMIT &&
-                 snapshot->counts.count == snapshot->rows.count * snapshot->columns.count &&
-                 snapshot->strings.count && !snapshot->strings.items[snapshot->strings.count - 1];
-
-    for (size_t i = 0; sound && i < snapshot->columns.count; i++)
-        sound = IS_TERMINATED(snapshot->columns.items[i].name) &&
-                IS_TERMINATED(snapshot->columns.items[i].help);
-    for (size_t i = 0; sound && i < snapshot->events.count; i++) {
-        const struct snapshot_event *event = &snapshot->events.items[i];
-
-        sound = IS_TERMINATED(event->name) && IS_TERMINATED(event->spec) &&
-                IS_TERMINATED(event->pmu) && event->column >= NO_COLUMN &&
-                event->column < (int32_t)snapshot->columns.count;
-    }
-    for (size_t i = 0; sound && i < snapshot->cpus.count; i++) {
-        const struct snapshot_cpu *cpu = &snapshot->cpus.items[i];
-
-        sound = cpu->id < CPU_LIMIT && IS_TERMINATED(cpu->description.model) &&
-                IS_TERMINATED(cpu->description.core_type);
-    }
-    for (size_t i = 0; sound && i < snapshot->uncore.count; i++)
-        sound = snapshot->uncore.items[i].event < snapshot->events.count &&
-                IS_TERMINATED(snapshot->uncore.items[i].pmu);
-    for (size_t i = 0; sound && i < snapshot->rows.count; i++) {
-        const struct snapshot_row *row = &snapshot->rows.items[i];
-
-        sound = row->cpu < CPU_LIMIT && row->cgroup < snapshot->strings.count &&
-                strnlen(snapshot_cgroup(snapshot, row), CGROUP_NAME_SIZE) < CGROUP_NAME_SIZE &&
-                IS_TERMINATED(row->thread_name) && IS_TERMINATED(row->process_name);
-    }
-    return sound;
-}
-
 int message_read_snapshot(struct snapshot *snapshot, const char *body, size_t size)
 {
 #define TAKE(array)                                                                                \
@@ -140,5 +102,5 @@ int message_read_snapshot(struct snapshot *snapshot, const char *body, size_t si
 
     take(&reader, snapshot, PLAIN_SIZE);
     SNAPSHOT_ARRAYS(TAKE)
-    return !reader.failed && !reader.left && is_sound(snapshot) ? 0 : -EPROTO;
+    return !reader.failed && !reader.left && snapshot_is_sound(snapshot) ? 0 : -EPROTO;
 }

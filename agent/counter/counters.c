@@ -2,9 +2,16 @@
 
 #include <bpf/bpf.h>
 #include <errno.h>
+#include <sys/epoll.h>
 #include <sys/ioctl.h>
 
 #include "base/cleanup.h"
+#include "counter/topology.h"
+
+/* From an attempt to open the counters that has found an event that must go without a period. */
+enum {
+    OPEN_AGAIN = 1
+};
 
 static uint32_t array_index(const struct cpu_counters *counters, uint32_t event)
 {
@@ -12,46 +19,67 @@ static uint32_t array_index(const struct cpu_counters *counters, uint32_t event)
 }
 
 /* Clocks would need a timer, which wakes an idle CPU. */
-static bool may_interrupt(const struct counter_plan *plan, const struct event *event)
+static bool may_interrupt(const struct cpu_counters *counters, uint32_t index)
 {
-    return event->kind == EVENT_SOFTWARE ||
-           (event->kind == EVENT_HARDWARE && plan->hardware_interrupts);
+    enum event_kind kind = counters->plan->events[index]->kind;
+
+    if (counters->periodless & 1U << index)
+        return false;
+    return kind == EVENT_SOFTWARE ||
+           (kind == EVENT_HARDWARE && counters->plan->hardware_interrupts &&
+            !counters->avoids_interrupts && !counters->lacks_ring);
+}
+
+/* NULL if this kind of core lacks the event. */
+static const struct event_encoding *find_encoding(const struct cpu_counters *counters,
+                                                  uint32_t index)
+{
+    const struct event *event = counters->plan->events[index];
+    const struct event_encoding *known = event_encoding_on(event, counters->cpu);
+
+    for (size_t i = 0; !known && i < event->encoding_count; i++)
+        if (topology_pmu_has_cpu(event->encodings[i].pmu, counters->cpu))
+            return &event->encodings[i];
+    return known;
 }
 
 static int open_counter(struct cpu_counters *counters, uint32_t index, int leader)
 {
     const struct event *event = counters->plan->events[index];
-    const struct event_encoding *encoding = event_encoding_on(event, counters->cpu);
-    uint64_t period = may_interrupt(counters->plan, event) ? counter_resting_period(event) : 0;
-
-    if (!encoding || (counters->without_hardware && event->kind == EVENT_HARDWARE))
-        return -ENOENT;
-
-    int fd = perf_open(event, encoding, (int)counters->cpu, leader, period);
+    const struct event_encoding *encoding = find_encoding(counters, index);
+    uint64_t period = may_interrupt(counters, index) ? counter_resting_period(event) : 0;
+    int fd = encoding ? perf_open(event, encoding, (int)counters->cpu, leader, period) : -ENOENT;
 
     if (period && (fd == -EOPNOTSUPP || fd == -EINVAL)) {
         period = 0;
         fd = perf_open(event, encoding, (int)counters->cpu, leader, period);
     }
+    counters->items[index] = (struct counter){fd, -1, period, period};
     if (fd < 0)
         return fd;
-    counters->items[index] = (struct counter){fd, -1, period};
     counters->open |= 1U << index;
     counters->interrupting |= period ? 1U << index : 0;
     return 0;
 }
 
-/* The overflow program suppresses samples, so only news of throttling reaches the ring. */
-static int watch_throttling(struct cpu_counters *counters, int fd, int *ring_fd)
+/* The overflow program suppresses samples, so only news of throttling reaches the ring. Without
+ * that news, a counter that interrupts could lose counts unseen. */
+static int watch_throttling(struct cpu_counters *counters, int fd)
 {
     if (counters->throttle_ring)
-        return ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, *ring_fd) < 0 ? -errno : 0;
-    *ring_fd = fd;
+        return ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, counters->ring_fd) < 0 ? -errno : 0;
+    counters->ring_fd = fd;
     counters->throttle_ring = perf_ring_map(fd);
-    return counters->throttle_ring ? 0 : -errno;
+    counters->lacks_ring = !counters->throttle_ring;
+    if (counters->lacks_ring)
+        return OPEN_AGAIN;
+    return epoll_ctl(counters->hooks.wake_fd, EPOLL_CTL_ADD, fd,
+                     &(struct epoll_event){.events = EPOLLIN}) < 0
+               ? -errno
+               : 0;
 }
 
-static int hook_counter(struct cpu_counters *counters, uint32_t event, int *ring_fd)
+static int hook_counter(struct cpu_counters *counters, uint32_t event)
 {
     struct counter *counter = &counters->items[event];
     uint32_t key = array_index(counters, event);
@@ -68,7 +96,24 @@ static int hook_counter(struct cpu_counters *counters, uint32_t event, int *ring
         return counter->link_fd;
     if (counters->plan->events[event]->kind != EVENT_HARDWARE)
         return 0;
-    return watch_throttling(counters, counter->fd, ring_fd);
+    return watch_throttling(counters, counter->fd);
+}
+
+static bool opens_only_beside(const struct cpu_counters *counters, uint32_t leader, uint32_t index)
+{
+    const struct event *const *events = counters->plan->events;
+
+    return counters->items[index].fd == -EINVAL &&
+           perf_opens_beside(events[leader], find_encoding(counters, leader), events[index],
+                             find_encoding(counters, index), counters->cpu);
+}
+
+static int refuse_group(const struct event *leader, const struct event *event, struct error *error)
+{
+    return error_set(error, E2BIG,
+                     "cannot count %s in one group with %s: the group is larger than the PMU or "
+                     "spans two PMUs; remove the braces or some events",
+                     event->spec, leader->spec);
 }
 
 /* Fills `leaders`. An event that does not fit its group starts the next one. */
@@ -83,27 +128,31 @@ static int open_groups(struct cpu_counters *counters, uint32_t *leaders, struct 
         bool joins = *leaders && plan->events[leader]->group == event->group &&
                      !(counters->separated & pair);
 
+        if (counters->without_hardware && event->kind == EVENT_HARDWARE)
+            continue;
         if (joins && open_counter(counters, index, counters->items[leader].fd) == 0) {
-            counters->grouped |= event->group_fixed ? 0 : pair;
+            counters->grouped |= event->group_fixed || counters->periodless & pair ? 0 : pair;
             continue;
         }
 
         int result = open_counter(counters, index, -1);
 
-        /* Each event opens somewhere, so this CPU is a kind of core that lacks it. */
-        if (perf_is_unsupported(result) && result != -ENODEV)
+        if (joins && opens_only_beside(counters, leader, index)) {
+            if (!counters->items[leader].period)
+                return refuse_group(plan->events[leader], event, error);
+            counters->periodless |= 1U << leader;
+            return OPEN_AGAIN;
+        }
+        if (perf_is_unsupported(result) && result != -ENODEV) {
+            counters->lacking |= 1U << index;
             continue;
+        }
         if (result < 0)
             return perf_explain(event, result, error);
         if (joins && event->group_fixed)
-            return error_set(error, E2BIG,
-                             "cannot count %s in one group with %s: the group is larger than the "
-                             "PMU or spans two PMUs; remove the braces or some events",
-                             event->spec, plan->events[leader]->spec);
+            return refuse_group(plan->events[leader], event, error);
         leader = index;
         *leaders |= 1U << leader;
-        /* Arm's driver leaves a disabled leader out when it checks that a group fits. */
-        ioctl(counters->items[leader].fd, PERF_EVENT_IOC_ENABLE, 0);
     }
     return 0;
 }
@@ -111,33 +160,37 @@ static int open_groups(struct cpu_counters *counters, uint32_t *leaders, struct 
 static int open_and_start(struct cpu_counters *counters, struct error *error)
 {
     uint32_t leaders = 0;
-    int ring_fd = -1;
     int result = open_groups(counters, &leaders, error);
 
-    if (result < 0)
+    if (result != 0)
         return result;
     mask_for_each (event, counters->open)
-        if ((result = hook_counter(counters, event, &ring_fd)) < 0)
-            return perf_explain(counters->plan->events[event], result, error);
-    /* Restarted, so that every member is scheduled with its leader. */
+        if ((result = hook_counter(counters, event)) != 0)
+            return result < 0 ? perf_explain(counters->plan->events[event], result, error) : result;
+    /* Only now, or part of a group that can never run would seem to have had a counter. */
     mask_for_each (event, leaders)
-        if (ioctl(counters->items[event].fd, PERF_EVENT_IOC_DISABLE, 0) < 0 ||
-            ioctl(counters->items[event].fd, PERF_EVENT_IOC_ENABLE, 0) < 0)
+        if (ioctl(counters->items[event].fd, PERF_EVENT_IOC_ENABLE, 0) < 0)
             return perf_explain(counters->plan->events[event], -errno, error);
     return 0;
 }
 
 int cpu_counters_open(struct cpu_counters *counters, struct error *error)
 {
-    int result = open_and_start(counters, error);
+    int result;
 
-    if (result < 0)
-        cpu_counters_close(counters);
+    counters->lacks_ring = false;
+    do {
+        if ((result = open_and_start(counters, error)) != 0)
+            cpu_counters_close(counters);
+    } while (result == OPEN_AGAIN);
     return result;
 }
 
 void cpu_counters_close(struct cpu_counters *counters)
 {
+    /* The counter outlives its descriptor for a while, and without a ring it polls as hung up. */
+    if (counters->throttle_ring)
+        epoll_ctl(counters->hooks.wake_fd, EPOLL_CTL_DEL, counters->ring_fd, NULL);
     perf_ring_unmap(TAKE_PTR(counters->throttle_ring));
     mask_for_each (event, counters->open) {
         uint32_t key = array_index(counters, event);
@@ -148,7 +201,7 @@ void cpu_counters_close(struct cpu_counters *counters)
         closep(&counters->items[event].link_fd);
         closep(&counters->items[event].fd);
     }
-    counters->open = counters->interrupting = counters->grouped = 0;
+    counters->open = counters->lacking = counters->interrupting = counters->grouped = 0;
     counters->throttle_bytes = 0;
 }
 
@@ -156,6 +209,7 @@ void cpu_counters_set_period(struct cpu_counters *counters, uint32_t event, uint
 {
     struct counter *counter = &counters->items[event];
 
+    counter->period_before = counter->period;
     /* Broadwell takes only multiples of 64 for some events. */
     for (int attempt = 0; attempt < 2 && counter->period != period; attempt++) {
         if (ioctl(counter->fd, PERF_EVENT_IOC_PERIOD, &period) == 0)
@@ -177,10 +231,15 @@ bool cpu_counters_are_dead(const struct cpu_counters *counters)
     return false;
 }
 
+bool cpu_counters_were_throttled(const struct cpu_counters *counters)
+{
+    return perf_ring_has_throttling(counters->throttle_ring, counters->throttle_bytes);
+}
+
 bool cpu_counters_take_throttled(struct cpu_counters *counters)
 {
     uint64_t before = counters->throttle_bytes;
 
     counters->throttle_bytes = perf_ring_written(counters->throttle_ring);
-    return counters->throttle_bytes != before;
+    return perf_ring_has_throttling(counters->throttle_ring, before);
 }

@@ -21,7 +21,7 @@ struct pmu_health pmu_health_under(const struct event *event)
     if (!sampling)
         fd = perf_open(event, event->encodings, -1, -1, 0);
     if (fd < 0)
-        return (struct pmu_health){true, true};
+        return (struct pmu_health){.counts = true, .interrupts = true};
 
     const struct perf_event_mmap_page *ring = sampling ? perf_ring_map(fd) : NULL;
 
@@ -36,6 +36,7 @@ struct pmu_health pmu_health_under(const struct event *event)
     struct pmu_health health = {
         .counts = !conclusive || reading.count >= reading.running_ns / 1000,
         .interrupts = !conclusive || !ring || perf_ring_written(ring),
+        .silent = conclusive && reading.count == 0,
     };
 
     perf_ring_unmap(ring);
@@ -58,6 +59,9 @@ struct pmu_health pmu_health_check(void)
     encoding.config = PERF_COUNT_HW_INSTRUCTIONS;
     struct pmu_health instructions = pmu_health_under(&event);
 
-    return (struct pmu_health){cycles.counts && instructions.counts,
-                               cycles.interrupts && instructions.interrupts};
+    /* A hypervisor may filter just one of them, which says nothing of the other events. */
+    if (cycles.silent || instructions.silent)
+        return cycles.silent ? instructions : cycles;
+    return (struct pmu_health){.counts = cycles.counts && instructions.counts,
+                               .interrupts = cycles.interrupts && instructions.interrupts};
 }

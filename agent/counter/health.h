@@ -5,6 +5,7 @@
 
 struct pmu_health {
     bool counts, interrupts;
+    bool silent; /* it counted nothing at all */
 };
 
 /* Spins under an event that a healthy PMU counts at least once per microsecond of that. An event

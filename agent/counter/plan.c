@@ -40,18 +40,14 @@ static int try_event(const struct event *event, const struct cpu_list *cpus, str
     return result;
 }
 
-/* Some events, such as Intel's top-down metrics, open only beside their leader. */
 static bool opens_in_group(const struct event *leader, const struct event *event,
                            const struct cpu_list *cpus)
 {
     for (size_t i = 0; i < event->encoding_count; i++) {
         uint32_t cpu = first_cpu(event, &event->encodings[i], cpus);
-        const struct event_encoding *led = cpu < CPU_LIMIT ? event_encoding_on(leader, cpu) : NULL;
-        CLEANUP(closep) int first = led ? perf_open(leader, led, (int)cpu, -1, 0) : -1;
-        CLEANUP(closep)
-        int second = first >= 0 ? perf_open(event, &event->encodings[i], (int)cpu, first, 0) : -1;
 
-        if (second >= 0)
+        if (cpu < CPU_LIMIT && perf_opens_beside(leader, event_encoding_on(leader, cpu), event,
+                                                 &event->encodings[i], cpu))
             return true;
     }
     return false;
@@ -90,7 +86,7 @@ static void report_left_out(const struct counter_plan *plan, const struct event_
 int counter_plan_make(struct counter_plan *plan, const struct event_list *list,
                       const struct cpu_list *cpus, bool skip_unsupported, struct error *error)
 {
-    struct pmu_health health = {true, true};
+    struct pmu_health health = {.counts = true, .interrupts = true};
     const struct event *leader = NULL;
     bool health_known = false;
 
@@ -123,9 +119,13 @@ int counter_plan_make(struct counter_plan *plan, const struct event_list *list,
         if (plan->count == TASK_EVENT_LIMIT)
             return error_set(error, E2BIG, "at most %d events can be charged to tasks at once",
                              TASK_EVENT_LIMIT);
+        plan->hardware |= event->kind == EVENT_HARDWARE ? 1U << plan->count : 0;
+        plan->tracepoints |= event->kind == EVENT_TRACEPOINT ? 1U << plan->count : 0;
         plan->events[plan->count++] = event;
     }
     plan->hardware_interrupts = health.interrupts;
+    if (plan->hardware && !health.interrupts)
+        log_message("this machine's PMU never interrupts, so its events are read at every switch");
     report_left_out(plan, list, !health.counts);
     return 0;
 }

@@ -7,6 +7,7 @@
 struct counter_plan {
     const struct event *events[TASK_EVENT_LIMIT]; /* those that are charged to tasks */
     uint32_t count;
+    uint32_t hardware, tracepoints; /* masks of those of each kind */
     bool hardware_interrupts;
     bool *usable; /* for each event of the list, uncore ones included */
 };

@@ -25,6 +25,16 @@ uint32_t topology_socket(uint32_t cpu)
     return read_id(cpu, "physical_package_id");
 }
 
+bool topology_pmu_has_cpu(const char *pmu, uint32_t cpu)
+{
+    char path[PATH_MAX];
+    struct cpu_list list;
+    struct error ignored;
+
+    snprintf(path, sizeof(path), PMU_DIRECTORY "/%s/cpus", pmu);
+    return cpu_list_read(&list, path, &ignored) == 0 && cpu_list_has(&list, cpu);
+}
+
 /* Arm has no model name, only the numbers of the maker and the part. */
 static void read_models(struct cpu_description *cpus, uint32_t count)
 {

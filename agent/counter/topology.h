@@ -16,6 +16,9 @@ struct cpu_description {
 
 uint32_t topology_socket(uint32_t cpu);
 
+/* Asks the kernel now, since a CPU that is offline is missing from its core PMU's list. */
+bool topology_pmu_has_cpu(const char *pmu, uint32_t cpu);
+
 /* Describes the online CPUs below `count`, and leaves the others' entries alone. */
 void topology_describe(struct cpu_description *cpus, uint32_t count);
 

@@ -80,6 +80,8 @@ int uncore_counter_read(struct uncore_counter *counter, double *value)
     coverage_update(&counter->coverage, reading);
     if (!counter->coverage.recent.running_ns)
         return -ENODATA;
+    if (counter->coverage.jumped && !counter->event->gauge)
+        return -ERANGE;
 
     uint64_t count = counter->event->gauge
                          ? reading.count

@@ -21,5 +21,6 @@ int uncore_open(struct uncore *uncore, const struct event_list *list,
                 const struct counter_plan *plan, struct error *error);
 void uncore_close(struct uncore *uncore);
 
-/* Gives the scaled increase since the last call, or a gauge's value, in the event's base unit. */
+/* Gives the scaled increase since the last call, or a gauge's value, in the event's base unit.
+ * -ERANGE if the counter has stepped back. */
 int uncore_counter_read(struct uncore_counter *counter, double *value);

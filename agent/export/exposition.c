@@ -97,6 +97,18 @@ char *labels_format(const char *name, ...)
     return labels;
 }
 
+char *labels_add(const char *labels, const char *name, const char *value)
+{
+    char *pair = labels_format(name, value, NULL);
+    char *all = memory_new(strlen(labels) + strlen(pair), 1);
+    char *brace = stpcpy(all, labels) - 1;
+
+    stpcpy(brace, pair);
+    *brace = ',';
+    free(pair);
+    return all;
+}
+
 struct number_text number_text(uint32_t number)
 {
     struct number_text result;

@@ -22,6 +22,8 @@ void family_write_real(const struct family *family, const char *labels, double v
 
 /* Takes names and values in turn, then NULL. The caller frees the result. */
 char *labels_format(const char *name, ...) __attribute__((sentinel));
+/* A copy of `labels`, which has some, with one more. */
+char *labels_add(const char *labels, const char *name, const char *value);
 
 struct number_text {
     char text[16];

@@ -44,6 +44,16 @@ static const char *series_labels(enum scope_kind kind, struct series *series)
     return series->labels;
 }
 
+/* The label keeps Prometheus from dividing a count of some cores by one of all cores. */
+static void write_series(const struct family *family, const char *labels, total_t count,
+                         const struct snapshot_column *column)
+{
+    CLEANUP(freep)
+    char *more = column->core_type[0] ? labels_add(labels, "core_type", column->core_type) : NULL;
+
+    family_write(family, more ?: labels, count, column->scale);
+}
+
 static void write_scope(FILE *out, const struct totals *totals, enum scope_kind kind)
 {
     const struct scope *scope = &totals->scopes[kind];
@@ -64,8 +74,8 @@ static void write_scope(FILE *out, const struct totals *totals, enum scope_kind 
             struct series *series = i < scope->exported.count ? scope->exported.items[i]
                                                               : rest[i - scope->exported.count];
 
-            family_write(&family, series_labels(kind, series), series->totals[index],
-                         column->scale);
+            if (series_has_column(series, index))
+                write_series(&family, series_labels(kind, series), series->totals[index], column);
         }
     }
 }
@@ -145,6 +155,14 @@ static void write_cpu_status(FILE *out, const struct totals *totals)
     family = family_begin(out, "Whether the CPU is online and counting", "pmu_cpu_active");
     for (const struct snapshot_cpu *cpu = first; cpu < end; cpu++)
         write_labelled(&family, cpu->active, 1, "cpu", number_text(cpu->id).text);
+    cpu_list_for_each (id, &totals->latest->unwatched)
+        write_labelled(&family, 0, 1, "cpu", number_text(id).text);
+    family = family_begin(out, "0 for a CPU that is online, but left out of all counts",
+                          "pmu_cpu_watched");
+    for (const struct snapshot_cpu *cpu = first; cpu < end; cpu++)
+        write_labelled(&family, 1, 1, "cpu", number_text(cpu->id).text);
+    cpu_list_for_each (id, &totals->latest->unwatched)
+        write_labelled(&family, 0, 1, "cpu", number_text(id).text);
     family = family_begin(out, "Overflow interrupts taken", "pmu_cpu_overflows_total");
     for (const struct snapshot_cpu *cpu = first; cpu < end; cpu++)
         write_labelled(&family, totals->cpus.items[cpu->id].overflows, 1, "cpu",
@@ -171,6 +189,11 @@ static void write_uncore(FILE *out, const struct totals *totals, uint32_t index)
     }
 }
 
+static const char *core_type_of(const struct snapshot *snapshot, const struct snapshot_event *event)
+{
+    return event->column == NO_COLUMN ? "" : snapshot->columns.items[event->column].core_type;
+}
+
 static void write_events(FILE *out, const struct totals *totals)
 {
     const struct snapshot_event *events = totals->latest->events.items;
@@ -186,7 +209,7 @@ static void write_events(FILE *out, const struct totals *totals)
 
     for (uint32_t i = 0; i < count; i++)
         write_labelled(&family, 1, 1, "event", events[i].name, "spec", events[i].spec, "pmu",
-                       events[i].pmu);
+                       events[i].pmu, "core_type", core_type_of(totals->latest, &events[i]));
     family = family_begin(out, "Whether the event is being counted", "pmu_event_up");
     for (uint32_t i = 0; i < count; i++)
         write_labelled(&family, events[i].up, 1, "event", events[i].name);

@@ -62,10 +62,13 @@ static void change_columns(struct series *series, const int32_t *sources, size_t
 
     struct series_cell *cells = memory_new(columns, sizeof(*cells));
     total_t *totals = series->totals ? memory_new(columns, sizeof(*totals)) : NULL;
+    uint32_t unmeasured = 0;
 
     for (size_t column = 0; column < columns; column++) {
         if (sources[column] == NO_COLUMN)
             continue;
+        if (column >= COLUMN_FIRST_EVENT && !series_has_column(series, (size_t)sources[column]))
+            unmeasured |= 1U << (column - COLUMN_FIRST_EVENT);
         cells[column] = series->cells[sources[column]];
         if (totals)
             totals[column] = series->totals[sources[column]];
@@ -74,6 +77,7 @@ static void change_columns(struct series *series, const int32_t *sources, size_t
     free(series->totals);
     series->cells = cells;
     series->totals = totals;
+    series->unmeasured = unmeasured;
 }
 
 void scope_change_columns(struct scope *scope, const int32_t *sources, size_t columns)
@@ -111,6 +115,7 @@ struct series *scope_add(struct scope *scope, const struct series_key *key)
 {
     struct series *series = series_new(scope, key);
 
+    series->unmeasured = UINT32_MAX;
     HASH_ADD_KEYPTR(hh, scope->table, &series->pid, key_size(series->name), series);
     return series;
 }

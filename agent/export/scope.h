@@ -32,6 +32,7 @@ struct series {
     uint64_t recent_ns;
     float score;
     uint32_t uid;
+    uint32_t unmeasured;   /* the events that none of its rows has measured, as in a row */
     uint64_t described_ns; /* the age of cgroup and uid, for pmu_process_info */
     struct shared_text *cgroup;
     char *labels; /* rendered by the first scrape that needs them */
@@ -40,6 +41,12 @@ struct series {
     uint32_t pid, tid;
     char name[];
 };
+
+static inline bool series_has_column(const struct series *series, size_t column)
+{
+    return column < COLUMN_FIRST_EVENT ||
+           !(series->unmeasured >> (column - COLUMN_FIRST_EVENT) & 1);
+}
 
 struct scope_limits {
     uint64_t series, min_age_ns, retain_ns;

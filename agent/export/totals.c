@@ -136,6 +136,7 @@ static struct series *count_in_scope(struct totals *totals, enum scope_kind kind
         series->started_ns = MAX(series->started_ns, started_ns);
     if (kind == SCOPE_PROCESS)
         describe_process(scope, totals->latest, series, row);
+    series->unmeasured &= row->unmeasured;
     series->active_ns = MAX(series->active_ns, active_ns);
     scope_count(scope, series, counts, totals->latest->time_ns);
     return series;
@@ -190,15 +191,21 @@ static void add_uncore(struct totals *totals, const struct snapshot_uncore *read
     *snapshot_extend(&totals->uncore, 1) = *reading;
 }
 
+static struct cpu_totals *totals_of_cpu(struct totals *totals, uint32_t id)
+{
+    while (totals->cpus.count <= id)
+        *snapshot_extend(&totals->cpus, 1) = (struct cpu_totals){0};
+    return &totals->cpus.items[id];
+}
+
 static void add_status(struct totals *totals, const struct snapshot *snapshot)
 {
     for (size_t i = 0; i < snapshot->cpus.count; i++) {
         const struct snapshot_cpu *cpu = &snapshot->cpus.items[i];
+        struct cpu_totals *sums = totals_of_cpu(totals, cpu->id);
 
-        while (totals->cpus.count <= cpu->id)
-            *snapshot_extend(&totals->cpus, 1) = (struct cpu_totals){0};
-        totals->cpus.items[cpu->id].columns |= cpu->columns;
-        totals->cpus.items[cpu->id].overflows += cpu->overflows;
+        sums->columns |= cpu->columns;
+        sums->overflows += cpu->overflows;
     }
     for (size_t i = 0; i < snapshot->events.count; i++) {
         if (totals->events.count == i)
@@ -220,7 +227,7 @@ void totals_add(struct totals *totals, const struct snapshot *snapshot)
     for (size_t i = 0; i < snapshot->rows.count; i++) {
         const struct snapshot_row *row = &snapshot->rows.items[i];
         const uint64_t *counts = snapshot_counts(snapshot, i);
-        struct cpu_totals *cpu = &totals->cpus.items[row->cpu];
+        struct cpu_totals *cpu = totals_of_cpu(totals, row->cpu);
         total_t *sums = row->flags & ROW_IDLE ? cpu->idle : cpu->busy;
 
         for (size_t column = 0; column < snapshot->columns.count; column++)

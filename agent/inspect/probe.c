@@ -67,12 +67,11 @@ static bool fits(const struct trial_group *group, bool must_run)
 
         if ((fds[opened] = perf_open(event, event->encodings, -1, fds[0], 0)) < 0)
             break;
-        /* Arm's driver leaves a disabled leader out of its sums, and so accepts one too many. */
-        if (opened == 0)
-            ioctl(fds[0], PERF_EVENT_IOC_ENABLE, 0);
     }
 
-    bool fitted = opened == group->size && (!must_run || is_running(fds[0]));
+    bool fitted =
+        opened == group->size &&
+        (!must_run || (ioctl(fds[0], PERF_EVENT_IOC_ENABLE, 0) == 0 && is_running(fds[0])));
 
     while (opened > 0)
         close(fds[--opened]);

@@ -43,17 +43,8 @@ void report_hex(json_object *object, const char *key, uint64_t number)
 
 void report_cpus(json_object *object, const char *key, const struct cpu_list *cpus)
 {
-    char text[CPU_LIMIT * 5] = "";
-
-    for (uint32_t first = 0, last; (first = cpu_list_next(cpus, first)) < CPU_LIMIT;
-         first = last + 1) {
-        for (last = first; last + 1 < CPU_LIMIT && cpu_list_has(cpus, last + 1);)
-            last++;
-        text_append(text, sizeof(text), "%s%u", text[0] ? "," : "", first);
-        if (last > first)
-            text_append(text, sizeof(text), "-%u", last);
-    }
-    report_text(object, key, cpu_list_count(cpus) == CPU_LIMIT ? "all" : text);
+    report_text(object, key,
+                cpu_list_count(cpus) == CPU_LIMIT ? "all" : cpu_list_format(cpus).text);
 }
 
 static json_object *add_member(json_object *object, const char *key, json_object *member)

@@ -35,14 +35,16 @@ struct pmu_counters {
     volatile bool started, interrupted;
     volatile unsigned rewrites;
     uint64_t biases[PMU_EVENT_LIMIT];
+    uint64_t checked[PMU_EVENT_LIMIT], checked_running_ns; /* the last reading by system call */
     uint64_t cleared_enabled_ns, cleared_running_ns;
     int64_t tolerated_ns; /* off the PMU; any more makes the counts incomplete */
 
     struct pmu_config config;
 };
 
-/* 0 until the thread has opened counters. Unlike a pthread_t, it is never used again. */
-extern _Thread_local uint64_t counters_thread_serial;
+/* 0 until the thread has opened counters. Unlike a pthread_t, it is never used again. The model
+ * spares each read a call into the loader. */
+extern _Thread_local uint64_t counters_thread_serial __attribute__((tls_model("initial-exec")));
 
 static inline struct member *counters_group(const struct pmu_counters *counters, size_t group)
 {

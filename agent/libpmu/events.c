@@ -115,7 +115,8 @@ static bool find_on_pmu(const struct event_list *list, const char *pmu,
 
         encodings[i] =
             event->kind == EVENT_HARDWARE ? event_encoding_for(event, pmu) : event->encodings;
-        if (!encodings[i])
+        /* A kind of core of which none has been online refuses a thread's events. */
+        if (!encodings[i] || !cpu_list_count(&encodings[i]->cpus))
             return false;
     }
     return true;

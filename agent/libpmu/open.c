@@ -63,12 +63,12 @@ static int open_member(struct pmu_counters *counters, struct member *group, size
     if (counters->reader != NO_READER)
         direct_request(&attr);
 
-    int fd = group[index].fd = thread_perf_open(&attr, tid, index ? group->fd : -1);
+    int fd = group[index].fd = perf_open_attr(&attr, tid, -1, index ? group->fd : -1);
 
     if (fd >= 0)
         return 0;
 
-    CLEANUP(closep) int alone = index && fd == -EINVAL ? thread_perf_open(&attr, tid, -1) : -1;
+    CLEANUP(closep) int alone = index && fd == -EINVAL ? perf_open_attr(&attr, tid, -1, -1) : -1;
 
     if (alone >= 0)
         return failure(ENOSPC,

@@ -5,10 +5,17 @@
 #include "libpmu/counters.h"
 #include "libpmu/direct.h"
 #include "libpmu/overflow.h"
+#include "records.h"
 
 /* The groups of a hybrid CPU are read one after another, so their times differ a little. */
 enum {
     GROUP_SKEW_NS = 50000
+};
+
+enum {
+    UNCHECKED_BITS = 42, /* a direct read that has risen by more is checked by a system call */
+    JUMP_STEP_BITS = 44,
+    MOST_COUNTS_PER_NS = 32,
 };
 
 HOT int read_group(const struct pmu_counters *counters, size_t group, struct group_reading *reading)
@@ -31,8 +38,39 @@ int counters_read_group(const struct pmu_counters *counters, size_t group,
     return read_group(counters, group, reading);
 }
 
+/* Takes out what the driver added if the counter stepped back; see rise_is_a_jump. A negative rise
+ * is that of a reading which a callback's has overtaken. */
+__attribute__((cold, noinline)) static void
+discount_jump(struct pmu_counters *counters, const struct group_reading *reading, size_t event)
+{
+    uint64_t rise = reading->counts[event] - counters->checked[event];
+
+    if ((int64_t)rise < 0)
+        return;
+    if (rise / MOST_COUNTS_PER_NS > reading->running_ns - counters->checked_running_ns) {
+        counters->biases[event] -= ((rise >> (JUMP_STEP_BITS - 1)) + 1) / 2 << JUMP_STEP_BITS;
+        counters->interrupted = true;
+    }
+    counters->checked[event] = reading->counts[event];
+}
+
+HOT void check_for_jumps(struct pmu_counters *counters, const struct group_reading *reading)
+{
+    size_t i = reading->size;
+
+    do {
+        uint64_t count = reading->counts[--i];
+
+        if (rise_is_a_jump(count - counters->checked[i]))
+            discount_jump(counters, reading, i);
+        else
+            counters->checked[i] = count;
+    } while (i > 0);
+    counters->checked_running_ns = reading->running_ns;
+}
+
 /* The last group starts last and stops first, so its enabled time is within every other's. */
-HOT int read_kernel(const struct pmu_counters *counters, struct group_reading *sum)
+HOT int read_kernel(struct pmu_counters *counters, struct group_reading *sum)
 {
     size_t group = counters->group_count - 1;
     int result = read_group(counters, group, sum);
@@ -46,6 +84,8 @@ HOT int read_kernel(const struct pmu_counters *counters, struct group_reading *s
         for (size_t i = 0; i < counters->config.events.count; i++)
             sum->counts[i] += more.counts[i];
     }
+    if (result == 0)
+        check_for_jumps(counters, sum);
     return result;
 }
 
@@ -78,7 +118,8 @@ HOT bool read_directly(const struct pmu_counters *counters, uint64_t *counts, in
     do {
         uint64_t raw;
 
-        if (!direct_read(counters->members[--i].page, &raw, missed))
+        if (!direct_read(counters->members[--i].page, &raw, missed) ||
+            (raw - counters->checked[i]) >> UNCHECKED_BITS)
             return false;
         counts[i] = raw + counters->biases[i];
     } while (i > 0);

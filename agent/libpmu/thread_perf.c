@@ -6,17 +6,13 @@
 #include "base/cleanup.h"
 #include "base/file.h"
 #include "counter/perf.h"
-
-int thread_perf_open(const struct perf_event_attr *attr, pid_t tid, int leader)
-{
-    return perf_open_attr(attr, tid, -1, leader);
-}
+#include "event/modifier.h"
 
 static bool opens(struct perf_event_attr attr, pid_t tid)
 {
     attr.disabled = true;
 
-    CLEANUP(closep) int fd = thread_perf_open(&attr, tid, -1);
+    CLEANUP(closep) int fd = perf_open_attr(&attr, tid, -1, -1);
 
     return fd >= 0;
 }
@@ -39,15 +35,21 @@ static bool may_count(pid_t tid, bool kernel)
     return opens(dummy, tid);
 }
 
-static const char *remedy_denial(const struct perf_event_attr *attr, pid_t tid)
+static const char *remedy_denial(const struct event *event, pid_t tid)
 {
+    struct event user_only = *event;
+    struct error ignored;
+
+    user_only.exclude_kernel = true;
     if (!may_count(0, false))
         return "run as root, or set it to 2; a container must also allow perf_event_open";
     if (!may_count(tid, false))
         return "that thread is not yours to trace, so run as root";
-    if (!attr->exclude_kernel && !may_count(tid, true))
-        return "add :u to count user mode only, or set it to 1, or run as root";
-    return "run as root";
+    if (event->exclude_kernel || may_count(tid, true))
+        return "run as root";
+    return modifiers_check_modes(&user_only, false, &ignored) == 0
+               ? "add :u to count user mode only, or set it to 1, or run as root"
+               : "set it to 1, or run as root";
 }
 
 int thread_perf_explain(const struct event *event, const struct perf_event_attr *attr, pid_t tid,
@@ -65,7 +67,7 @@ int thread_perf_explain(const struct event *event, const struct perf_event_attr 
                          "cannot count %s: permission denied, with kernel.perf_event_paranoid at "
                          "%s; %s",
                          event->spec, *level ? level : "an unknown level",
-                         remedy_denial(attr, tid));
+                         remedy_denial(event, tid));
     }
     if (attr->sample_period && perf_is_unsupported(result) && opens(counting, tid))
         return error_set(error, EOPNOTSUPP,

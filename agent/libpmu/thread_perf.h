@@ -6,7 +6,6 @@
 #include "event/event.h"
 
 /* Returns the descriptor or a negative errno. */
-int thread_perf_open(const struct perf_event_attr *attr, pid_t tid, int leader);
 
 /* Says why that failed and what would help, and returns `result`. */
 int thread_perf_explain(const struct event *event, const struct perf_event_attr *attr, pid_t tid,

@@ -20,7 +20,7 @@ static int open_event(const struct profile_plan *plan, uint32_t nth, uint32_t cp
     attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
     attr.use_clockid = true;
     attr.clockid = CLOCK_MONOTONIC;
-    attr.disabled = nth == 0;
+    perf_start_disabled(&attr, nth == 0);
     if (nth > 0) {
         attr.precise_ip = 0;
     } else if (event->kind != EVENT_TRACEPOINT) {

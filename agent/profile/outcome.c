@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "counter/perf.h"
+#include "counter/silence.h"
 #include "profile/sampler.h"
 
 struct coverage {
@@ -54,6 +55,35 @@ static void log_coverage(const struct sampler *sampler)
                     coverage.silent);
     if (coverage.cut_short)
         log_message("%u CPUs went offline, and were not sampled from then on", coverage.cut_short);
+}
+
+static bool is_silent(const struct sampler *sampler, uint32_t event)
+{
+    struct perf_reading reading = {0};
+    bool has_run = false;
+
+    for (size_t i = 0; i < sampler->groups.count && !reading.count; i++)
+        has_run |=
+            perf_read(sampler->groups.items[i].fds[event], &reading) == 0 && reading.running_ns;
+    return has_run && !reading.count && silence_is_suspect(sampler->plan->events[event]);
+}
+
+void sampler_drop_silent_events(const struct sampler *sampler, struct profile_plan *plan)
+{
+    uint32_t kept = 1;
+
+    if (is_silent(sampler, 0))
+        silence_log(plan->events[0]);
+    for (uint32_t event = 1; event < plan->event_count; event++) {
+        if (is_silent(sampler, event)) {
+            silence_log(plan->events[event]);
+            continue;
+        }
+        for (struct stack *stack = sampler->stream.profile->stacks; stack; stack = stack->hh.next)
+            stack->counts.window.events[kept] = stack->counts.window.events[event];
+        plan->events[kept++] = plan->events[event];
+    }
+    plan->event_count = kept;
 }
 
 void sampler_log_outcome(const struct sampler *sampler)

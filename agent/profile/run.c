@@ -161,6 +161,7 @@ static int sample_and_report(struct run *run, struct error *error)
     if (result < 0)
         return result;
     report.elapsed_ns = run->sampler.elapsed_ns;
+    sampler_drop_silent_events(&run->sampler, &run->plan);
     sampler_name_kernel(&run->sampler);
     profile_name(&run->profile, run->settings->output.by_pid);
     result = output_write(&run->output, &report, error);

@@ -116,6 +116,10 @@ int sampler_open(struct sampler *sampler, const struct profile_plan *plan,
 
     result = stream_open(&sampler->stream, profile, &plan->online, bpf_map__fd(object->maps.rings),
                          object->bss->epochs);
+    if (result == -EPERM)
+        return error_set(error, EPERM,
+                         "cannot map the sample rings: they take more locked memory than perf "
+                         "allows; raise its limit (ulimit -l), or grant CAP_IPC_LOCK");
     for (size_t i = 0; result == 0 && i < sampler->groups.count; i++)
         result = attach_group(sampler, &sampler->groups.items[i]);
     if (result == 0 && plan->event_count > 1 &&

@@ -29,5 +29,9 @@ void sampler_name_kernel(const struct sampler *sampler);
 /* The counts of samples and losses so far, over all CPUs. */
 struct profile_cpu sampler_totals(const struct sampler *sampler);
 
+/* Once stopped: takes the events of --with that a hypervisor may have filtered out of the plan and
+ * the profile. */
+void sampler_drop_silent_events(const struct sampler *sampler, struct profile_plan *plan);
+
 /* Once stopped: says how many samples were taken, and everything that it knows to be missing. */
 void sampler_log_outcome(const struct sampler *sampler);

@@ -70,6 +70,7 @@ static void report_cpu_modes(json_object *root, const struct snapshot *latest)
     report_cpus(object, "exact", &exact);
     report_cpus(object, "overflow", &overflow);
     report_cpus(object, "offline", &offline);
+    report_cpus(object, "unwatched", &latest->unwatched);
 }
 
 static int report_registers(json_object *root, const struct service *service, struct error *error)

@@ -76,8 +76,17 @@ void frame_extend(struct frame *frame, const struct snapshot *snapshot)
 {
     extend_uncore(frame, snapshot);
     frame->span_ns += snapshot->span_ns;
-    for (size_t i = 0; i < frame->column_count; i++)
-        frame->columns[i].counted &= snapshot->columns.items[i].counted;
+    for (size_t i = 0; i < frame->column_count; i++) {
+        const struct snapshot_column *latest = &snapshot->columns.items[i];
+        struct frame_column *column = &frame->columns[i];
+
+        /* An event that has begun to count was not filtered, so its zeros until then were true. */
+        column->silent = latest->silent;
+        column->interrupted |= !latest->counted && !latest->silent;
+        column->counted = !column->interrupted && !column->silent;
+    }
+    cpu_list_for_each (cpu, &snapshot->unwatched)
+        cpu_list_add(&frame->unwatched, cpu);
     for (size_t i = 0; i < LOSS_REASON_COUNT; i++)
         frame->lost[i] += snapshot->lost[i];
     frame->cpu_count = 0;
@@ -113,7 +122,8 @@ void tally_add(const struct frame *frame, struct tally *sum, const struct tally 
 
 double tally_value(const struct frame *frame, const struct tally *tally, size_t column)
 {
-    if (!frame->columns[column].counted || (tally->missed & ~tally->counted) >> column & 1)
+    if (!frame->columns[column].counted ||
+        (tally->marks & MARK_RAN && !(tally->counted >> column & 1)))
         return NAN;
     return (double)tally->counts[column] * frame->columns[column].scale;
 }
@@ -133,5 +143,5 @@ double tally_ratio(const struct frame *frame, const struct tally *tally, size_t 
 bool tally_is_estimate(const struct tally *tally, size_t column)
 {
     return column >= COLUMN_FIRST_EVENT &&
-           (tally->counts[COLUMN_ESTIMATED_TIME] || tally->missed >> column & 1);
+           (tally->marks & MARK_ESTIMATED || tally->missed >> column & 1);
 }

@@ -10,7 +10,7 @@ enum {
 
 /* What something used. */
 struct tally {
-    uint64_t counted, missed; /* masks of the columns that some CPU under it had, or lacked */
+    uint64_t counted, missed; /* masks of the columns that some row measured, or some CPU lacked */
     uint32_t processes;       /* that were last seen here */
     uint32_t marks;
     uint64_t counts[];
@@ -22,6 +22,7 @@ enum tally_mark {
     MARK_PROCESS_ENDED = 1 << 2,
     MARK_THREAD_STARTED = 1 << 3,
     MARK_THREAD_ENDED = 1 << 4,
+    MARK_ESTIMATED = 1 << 5,
 };
 
 /* Room for a tally of any frame. */
@@ -34,7 +35,8 @@ struct tally_room {
 struct frame_column {
     char name[EVENT_NAME_SIZE], spec[EVENT_SPEC_SIZE];
     double scale;
-    bool counted; /* from start to end; if not, it must not be shown */
+    bool counted;             /* from start to end; if not, it must not be shown */
+    bool interrupted, silent; /* the two reasons why not */
 };
 
 struct frame_uncore {
@@ -53,6 +55,7 @@ struct frame {
 
     char model[CPU_MODEL_SIZE];
     uint32_t cpu_count;
+    struct cpu_list unwatched;
     struct tally_room busy;             /* every task, chosen or not */
     uint32_t processes, started, ended; /* of the chosen ones */
     uint64_t lost[LOSS_REASON_COUNT];

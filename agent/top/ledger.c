@@ -31,12 +31,14 @@ void ledger_free(struct ledger *ledger)
     free(ledger);
 }
 
-static void charge(const struct ledger *ledger, struct tally *tally, uint32_t cpu,
+static void charge(const struct ledger *ledger, struct tally *tally, const struct snapshot_row *row,
                    const uint64_t *counts)
 {
-    tally->counted |= ledger->cpus[cpu].columns;
-    tally->missed |= ~ledger->cpus[cpu].columns;
-    tally->marks |= MARK_RAN;
+    uint64_t columns = ledger->cpus[row->cpu].columns;
+
+    tally->counted |= columns & snapshot_measured(row);
+    tally->missed |= ~columns;
+    tally->marks |= MARK_RAN | (row->flags & ROW_ESTIMATED ? MARK_ESTIMATED : 0);
     for (size_t i = 0; i < ledger->open.column_count; i++)
         tally->counts[i] += counts[i];
 }
@@ -94,7 +96,8 @@ void ledger_add(struct ledger *ledger, const struct snapshot *snapshot)
         ledger->cpus[cpu->id].columns = cpu->columns;
         /* One that did nothing still has a row. */
         if (by_cpu && cpu->active)
-            charge(ledger, entry_of_cpu(ledger, cpu->id, false)->open, cpu->id,
+            charge(ledger, entry_of_cpu(ledger, cpu->id, false)->open,
+                   &(struct snapshot_row){.cpu = cpu->id, .unmeasured = cpu->incomplete},
                    (const uint64_t[COLUMN_LIMIT]){0});
     }
     for (size_t i = 0; i < snapshot->rows.count; i++) {
@@ -105,13 +108,13 @@ void ledger_add(struct ledger *ledger, const struct snapshot *snapshot)
         if (i + ROWS_AHEAD < snapshot->rows.count)
             entry_prefetch(ledger, row + ROWS_AHEAD);
         if (!idle)
-            charge(ledger, tally_in(ledger->open.busy), row->cpu, counts);
+            charge(ledger, tally_in(ledger->open.busy), row, counts);
         if (!choice_includes(ledger->choice, snapshot, row))
             continue;
         if (by_cpu)
-            charge(ledger, entry_of_cpu(ledger, row->cpu, idle)->open, row->cpu, counts);
+            charge(ledger, entry_of_cpu(ledger, row->cpu, idle)->open, row, counts);
         if (!idle)
-            charge(ledger, entry_of_thread(ledger, snapshot, row, &cache)->open, row->cpu, counts);
+            charge(ledger, entry_of_thread(ledger, snapshot, row, &cache)->open, row, counts);
     }
     if (!(ledger->scopes & (1U << BY_PROCESS | 1U << BY_THREAD)))
         merge_ended(ledger);

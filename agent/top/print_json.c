@@ -82,7 +82,13 @@ static void print_machine_wide(FILE *out, const struct frame *frame)
         print_key(out, &first, loss_reason_names[i]);
         fprintf(out, "%" PRIu64, frame->lost[i]);
     }
-    fputc('}', out);
+    fputs("},\"unwatched_cpus\":[", out);
+    first = true;
+    cpu_list_for_each (cpu, &frame->unwatched) {
+        fprintf(out, "%s%u", first ? "" : ",", cpu);
+        first = false;
+    }
+    fputc(']', out);
 }
 
 void print_json(const struct printer *printer, size_t rows)

@@ -156,7 +156,8 @@ void print_table(const struct printer *printer)
     }
     summary_begin(summary, width);
     if (!rows)
-        summary_add(summary, "Nothing that was asked for ran.");
+        summary_add(summary, "Nothing that was asked for ran%s.",
+                    cpu_list_count(&table->frame->unwatched) ? " on the watched CPUs" : "");
     else
         explain_marks(printer, &layout, rows, summary);
     print_summary(out, summary);

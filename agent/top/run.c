@@ -2,6 +2,7 @@
 
 #include <signal.h>
 
+#include "account/unwatched.h"
 #include "base/log.h"
 #include "top/print.h"
 
@@ -76,6 +77,9 @@ int run_frames(const struct top_settings *settings, const struct count_request *
     if (printer_open(&printer, settings, &error) < 0)
         return run_fail(EXIT_RUNTIME, &error);
     printer.agent = source.agent;
+    /* CSV has no place to say so, and the log of an agent is elsewhere. */
+    if (settings->csv && source.agent)
+        unwatched_log(&source.latest->unwatched);
     catch_interrupt();
     if (print_frames(&source, &printer, &error) < 0)
         return run_fail(EXIT_RUNTIME, &error);

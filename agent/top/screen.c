@@ -128,7 +128,9 @@ static void draw_rows(struct view *view, const struct layout *layout, int top)
     line_clear(&line);
     line_add(&line, !view->table.frame->span_ns ? "Measuring..."
                     : level->filter[0]          ? "No row matches the filter. Esc clears it."
-                                       : "Nothing here ran in this frame. i shows idle rows.");
+                    : cpu_list_count(&view->table.frame->unwatched)
+                        ? "Nothing here ran on the watched CPUs. i shows idle rows."
+                        : "Nothing here ran in this frame. i shows idle rows.");
     terminal_draw(top, &line, STYLE_PLAIN);
 }
 

@@ -4,31 +4,15 @@
 
 const char *const top_scope_names[] = {"process", "thread", "comm", "cgroup", "cpu"};
 
-static struct subject *find_parent(struct subjects *subjects, const char *path)
-{
-    const char *slash = strrchr(path, '/');
-
-    if (!slash || !path[1])
-        return NULL;
-
-    char *parent_path = memory_copy_string(path);
-
-    parent_path[slash == path ? 1 : slash - path] = '\0';
-
-    struct subject *parent = subjects_get(subjects, BY_CGROUP, (struct subject_id){0}, parent_path);
-
-    free(parent_path);
-    return parent;
-}
-
-struct subject *subjects_get(struct subjects *subjects, enum top_scope scope, struct subject_id id,
-                             const char *name)
+/* The name is the first `length` bytes of `name`. */
+static struct subject *find_or_add(struct subjects *subjects, enum top_scope scope,
+                                   struct subject_id id, const char *name, size_t length)
 {
     struct {
         struct subject_id id;
         char name[CGROUP_NAME_SIZE];
     } key;
-    size_t length = strnlen(name, sizeof(key.name) - 1), size = sizeof(id) + length;
+    size_t size = sizeof(id) + length;
     struct subject *subject;
     unsigned hash;
 
@@ -43,9 +27,28 @@ struct subject *subjects_get(struct subjects *subjects, enum top_scope scope, st
     subject->scope = scope;
     subject->id = id;
     memcpy(subject->name, name, length);
-    if (scope == BY_CGROUP)
-        subject->parent = subject_hold(find_parent(subjects, subject->name));
     HASH_ADD_KEYPTR_BYHASHVALUE(hh, subjects->of[scope], &subject->id, size, hash, subject);
+    return subject;
+}
+
+/* In a loop, since a path can have more levels than the stack has room for. */
+static void add_ancestors(struct subjects *subjects, struct subject *cgroup)
+{
+    for (const char *slash;
+         !cgroup->parent && (slash = strrchr(cgroup->name, '/')) && cgroup->name[1];
+         cgroup = cgroup->parent)
+        cgroup->parent = subject_hold(find_or_add(subjects, BY_CGROUP, cgroup->id, cgroup->name,
+                                                  (size_t)(slash - cgroup->name) ?: 1));
+}
+
+struct subject *subjects_get(struct subjects *subjects, enum top_scope scope, struct subject_id id,
+                             const char *name)
+{
+    struct subject *subject =
+        find_or_add(subjects, scope, id, name, strnlen(name, CGROUP_NAME_SIZE - 1));
+
+    if (scope == BY_CGROUP)
+        add_ancestors(subjects, subject);
     return subject;
 }
 

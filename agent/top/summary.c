@@ -60,11 +60,15 @@ static void shorten_model(char *to, const char *from)
 void summary_add_machine(struct summary *summary, const struct frame *frame, const char *agent)
 {
     char model[CPU_MODEL_SIZE];
+    uint32_t unwatched = cpu_list_count(&frame->unwatched);
 
     shorten_model(model, frame->model);
     if (model[0])
         summary_add(summary, "%s", model);
-    summary_add(summary, "%u CPU%s", frame->cpu_count, frame->cpu_count == 1 ? "" : "s");
+    if (unwatched)
+        summary_add(summary, "%u of %u CPUs", frame->cpu_count, frame->cpu_count + unwatched);
+    else
+        summary_add(summary, "%u CPU%s", frame->cpu_count, frame->cpu_count == 1 ? "" : "s");
     summary_add(summary, "%s %s%s", figure_time(frame_seconds(frame)).text,
                 agent ? "from the agent at " : "counted by pmu-top", agent ?: "");
     summary_break(summary);
@@ -78,7 +82,9 @@ static void add_figures(struct summary *summary, const struct frame *frame)
     struct fields fields;
 
     /* The kernel's figure for a running task is up to a tick old at either end of the frame. */
-    summary_add(summary, "Machine: %s%% busy", figure_percent(fmin(share, 1)).text);
+    summary_add(summary, "%s: %s%% busy",
+                cpu_list_count(&frame->unwatched) ? "Watched CPUs" : "Machine",
+                figure_percent(fmin(share, 1)).text);
     if (!isnan(waiting))
         summary_add(summary, "%.1f waiting", waiting / seconds);
     fields_make(&fields, frame, BY_CPU, false);
@@ -103,20 +109,32 @@ void summary_add_uncore(struct summary *summary, const struct frame *frame, bool
     }
 }
 
-void summary_add_warnings(struct summary *summary, const struct frame *frame)
+static void add_uncounted(struct summary *summary, const struct frame *frame, bool silent,
+                          const char *label)
 {
-    const char *label = "Not counted (paused, or no counter free): ";
-
-    summary_break(summary);
-    summary->first_warning = summary->count;
     for (size_t i = COLUMN_FIRST_EVENT; i < frame->column_count; i++) {
-        if (frame->columns[i].counted)
+        if (frame->columns[i].counted || frame->columns[i].silent != silent)
             continue;
         summary_add(summary, "%s%s", label, frame->columns[i].spec);
         label = "";
     }
     summary_break(summary);
-    label = "Losses: ";
+}
+
+void summary_add_warnings(struct summary *summary, const struct frame *frame)
+{
+    uint32_t unwatched = cpu_list_count(&frame->unwatched);
+    const char *label = "Losses: ";
+
+    summary_break(summary);
+    summary->first_warning = summary->count;
+    if (unwatched)
+        summary_add(summary, "Not watched (see --cpus): CPU%s %s", unwatched == 1 ? "" : "s",
+                    cpu_list_format(&frame->unwatched).text);
+    summary_break(summary);
+    add_uncounted(summary, frame, false, "Not counted (paused, or no counter free): ");
+    add_uncounted(summary, frame, true,
+                  "Not counted (stays at zero, as if a hypervisor filters it): ");
     for (size_t i = 0; i < LOSS_REASON_COUNT; i++) {
         /* What a missed switch hid is recovered, and the rows concerned are marked. */
         if (!frame->lost[i] || i == LOSS_MISSED_SWITCH)

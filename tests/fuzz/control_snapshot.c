@@ -1,5 +1,5 @@
-/* What the agent sends: any body is refused, or is a snapshot that is safe to read and that
- * encodes to the same bytes.
+/* What the agent sends: any body is refused, or is a snapshot that the exporter and pmu-top can
+ * take whole, and that encodes to the same bytes.
  *
  * Random bytes would seldom get past the first count, so an input is a list of edits to a sound
  * message. An edit can fill the whole of a text, which takes its terminator away. */
@@ -10,6 +10,8 @@
 
 #include "base/cleanup.h"
 #include "control/protocol.h"
+#include "export/metrics.h"
+#include "top/print.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -19,22 +21,46 @@ struct edit {
     uint8_t length_code; /* see apply */
 };
 
+enum {
+    MOST_SLOTS =
+        1 << 16 /* the exporter's memory follows the highest, which makes larger ones slow */
+};
+
 static void encode_sample(struct bytes *message)
 {
+    static const struct snapshot_column columns[] = {
+        {"cycles", "", 1, .counted = true},
+        {"instructions", "", 1, .counted = true, .core_type = "cpu_core"}};
     CLEANUP(snapshot_destroy) struct snapshot sample;
-    char long_path[CGROUP_NAME_SIZE] = "";
+    char long_path[CGROUP_NAME_SIZE] = "/";
 
-    memset(long_path, '/', sizeof(long_path) - 1);
+    memset(long_path + 1, 'a', sizeof(long_path) - 2);
     snapshot_init(&sample);
-    *snapshot_extend(&sample.events, 1) = (struct snapshot_event){.column = NO_COLUMN};
-    *snapshot_extend(&sample.cpus, 1) = (struct snapshot_cpu){.active = true};
+    sample.time_ns = sample.span_ns = 1000000000;
+    cpu_list_add(&sample.unwatched, 2);
+    memcpy(snapshot_extend(&sample.columns, ARRAY_SIZE(columns)), columns, sizeof(columns));
+    *snapshot_extend(&sample.events, 1) =
+        (struct snapshot_event){"energy", .column = NO_COLUMN, .up = true};
+    *snapshot_extend(&sample.events, 1) =
+        (struct snapshot_event){"cycles", .column = COLUMN_FIRST_EVENT};
     *snapshot_extend(&sample.uncore, 1) = (struct snapshot_uncore){.pmu = "power"};
-    *snapshot_extend(&sample.departed, 1) = 7;
-    for (int i = 0; i < 2; i++)
-        snapshot_add_row(
-            &sample,
-            &(struct snapshot_row){.cgroup = snapshot_add_string(&sample, i ? "/a" : long_path)},
-            (const uint64_t[COLUMN_FIRST_EVENT]){1, 2, 3});
+    *snapshot_extend(&sample.departed, 1) = 2;
+    for (uint32_t i = 0; i < 2; i++) {
+        struct snapshot_row row = {
+            .thread = i + 1,
+            .slot = i + 1,
+            .cpu = i,
+            .pid = 7,
+            .tid = 7 + i,
+            .cgroup = snapshot_add_string(&sample, i ? "/a" : long_path),
+            .thread_name = "thread",
+            .process_name = "process",
+        };
+
+        *snapshot_extend(&sample.cpus, 1) =
+            (struct snapshot_cpu){.id = i, .active = true, .columns = UINT64_MAX};
+        snapshot_add_row(&sample, &row, (const uint64_t[COLUMN_LIMIT]){1, 2, 0, 3, 4, 5, 6});
+    }
     message_add_snapshot(message, MESSAGE_SNAPSHOT, &sample);
 }
 
@@ -50,41 +76,56 @@ static void apply(const struct edit *edit, struct bytes *body)
         memset(body->items + offset, edit->value, MIN(length, body->capacity - offset));
 }
 
-#define FITS(text) (strnlen(text, sizeof(text)) < sizeof(text))
-
-static void check_rows(const struct snapshot *snapshot)
+static total_t busy_faults(const struct totals *totals)
 {
-    for (size_t i = 0; i < snapshot->rows.count; i++) {
-        const struct snapshot_row *row = &snapshot->rows.items[i];
+    total_t sum = 0;
 
-        assert(row->cpu < CPU_LIMIT && FITS(row->thread_name) && FITS(row->process_name));
-        assert(row->cgroup + strlen(snapshot_cgroup(snapshot, row)) < snapshot->strings.count);
-        assert(strlen(snapshot_cgroup(snapshot, row)) < CGROUP_NAME_SIZE);
-        assert((i + 1) * snapshot->columns.count <= snapshot->counts.count);
-    }
+    for (size_t i = 0; i < totals->latest->cpus.count; i++)
+        sum += totals->cpus.items[totals->latest->cpus.items[i].id].busy[COLUMN_FAULTS];
+    return sum;
 }
 
-static void check_descriptions(const struct snapshot *snapshot)
+/* Every row must reach a CPU that is reported. */
+static void feed_exporter(const struct snapshot *snapshot, FILE *out)
 {
-    assert(snapshot->columns.count >= COLUMN_FIRST_EVENT);
-    assert(snapshot->columns.count <= COLUMN_LIMIT);
-    for (size_t i = 0; i < snapshot->columns.count; i++)
-        assert(FITS(snapshot->columns.items[i].name) && FITS(snapshot->columns.items[i].help));
-    for (size_t i = 0; i < snapshot->events.count; i++) {
-        const struct snapshot_event *event = &snapshot->events.items[i];
+    static const struct export_settings settings = {.max_series = {1, 1, 1, 1}};
+    CLEANUP(totals_destroy) struct totals totals;
+    total_t faults = 0;
 
-        assert(FITS(event->name) && FITS(event->spec) && FITS(event->pmu));
-        assert(event->column == NO_COLUMN || (size_t)event->column < snapshot->columns.count);
+    totals_init(&totals, &settings, snapshot->columns.count);
+    for (size_t i = 0; i < snapshot->rows.count; i++) {
+        if (snapshot->rows.items[i].slot > MOST_SLOTS)
+            return;
+        if (!(snapshot->rows.items[i].flags & ROW_IDLE))
+            faults += snapshot_counts(snapshot, i)[COLUMN_FAULTS];
     }
-    for (size_t i = 0; i < snapshot->cpus.count; i++) {
-        const struct snapshot_cpu *cpu = &snapshot->cpus.items[i];
+    totals_add(&totals, snapshot);
+    assert(busy_faults(&totals) == faults);
+    totals_publish(&totals);
+    metrics_write(out, &totals, 0);
+}
 
-        assert(cpu->id < CPU_LIMIT);
-        assert(FITS(cpu->description.model) && FITS(cpu->description.core_type));
+/* `variety` chooses the scope and the format. */
+static void feed_top(const struct snapshot *snapshot, FILE *out, size_t variety)
+{
+    const struct top_settings settings = {
+        .scope = variety % TOP_SCOPE_COUNT,
+        .json = variety % 3 == 1,
+        .csv = variety % 3 == 2,
+        .tree = variety % 2,
+        .limit = LIMIT_NOT_GIVEN,
+    };
+    CLEANUP(ledger_freep) struct ledger *ledger = ledger_new(&settings.choice, EVERY_SCOPE, true);
+    CLEANUP(printer_close) struct printer printer = {.settings = &settings, .out = out};
+    struct error error;
+
+    ledger_restart(ledger, snapshot);
+    for (int frame = 0; frame < 2; frame++) {
+        ledger_add(ledger, snapshot);
+        ledger_turn(ledger, snapshot);
     }
-    for (size_t i = 0; i < snapshot->uncore.count; i++)
-        assert(snapshot->uncore.items[i].event < snapshot->events.count &&
-               FITS(snapshot->uncore.items[i].pmu));
+    assert(printer_print(&printer, ledger, &error) == 0);
+    printer.out = NULL;
 }
 
 static void check_encodes_to(const struct snapshot *snapshot, const char *body, size_t size)
@@ -123,8 +164,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     free(body.items);
     assert(result == 0 || (result == -EPROTO && size >= sizeof(edit)));
     if (result == 0) {
-        check_descriptions(&snapshot);
-        check_rows(&snapshot);
+        CLEANUP(fclosep) FILE *out = fopen("/dev/null", "we");
+
+        feed_exporter(&snapshot, out);
+        feed_top(&snapshot, out, size);
         check_encodes_to(&snapshot, exact, body.count);
     }
     return 0;

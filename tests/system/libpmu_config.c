@@ -18,11 +18,19 @@ static void ignore(const struct pmu_overflow *overflow, void *argument)
     (void)argument;
 }
 
+LIBPMU_TEST(libpmu_refuses_a_modifier_that_an_event_ignores, NEEDS_NOTHING)
+{
+    struct pmu_config *config = config_of("minor-faults:u");
+
+    check_refused(pmu_config_add(config, "cpu-clock:u"), EINVAL, "cannot tell user mode");
+    check_refused(pmu_config_add(config, "cs:u"), EINVAL, "only in the kernel");
+}
+
 LIBPMU_TEST(libpmu_reads_a_configuration_back, NEEDS_NOTHING)
 {
     struct pmu_config *config = config_with_period("page-faults", 1000, ignore, NULL);
 
-    check_equal(pmu_config_add(config, " Task-Clock:u , context-switches,page-faults\r\n"), 1);
+    check_equal(pmu_config_add(config, " Minor-Faults:u , context-switches,page-faults\r\n"), 1);
     check_pmu(pmu_config_set(config, 3, PMU_USER, 0));
     check_pmu(pmu_config_set(config, PMU_ALL, PMU_SIGNAL, SIGUSR2));
 
@@ -155,6 +163,15 @@ static void count_without_privilege(void *unused)
     load_faults(100);
     check_faults(count_of(counters, 0), 100);
     check_refused(pmu_open(&counters, config_of("cycles"), 0), EACCES, "add :u");
+    check_refused(pmu_open(&counters, config_of("cs"), 0), EACCES, "at 2; set it to 1");
+
+    /* A clock needs no modifier, and has the time of the faults too. */
+    uint64_t before_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+
+    counters = start_counting("task-clock");
+    load_faults(10000);
+    check_close((double)count_of(counters, 0),
+                (double)(clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns), 10);
     check_refused(pmu_open(&counters, config_of("cycles:u"), root_process), EACCES, "not yours");
     worker_pause();
     check_refused(pmu_open(&counters, config_of("cycles:u"), 0), EACCES, "at 3; run as root, or");

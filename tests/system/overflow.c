@@ -164,18 +164,21 @@ static double throttlings(struct span span)
     return span_rise(span, "pmu_agent_lost_total{reason=\"throttled\"}");
 }
 
+/* Either the count is all there, or the agent says that it is not. */
+static void check_burst(struct span span)
+{
+    check_promises(span);
+    check_close(span_rise(span, "pmu_cpu_instructions_user_total"), BURST,
+                throttlings(span) ? 10 : 1);
+}
+
 SYSTEM_TEST(a_sudden_burst_loses_nothing_silently, NEEDS_EXACT_PMU)
 {
     struct agent *agent = agent_start("--accounting=overflow", "-e", "instructions:u");
     struct worker *worker = worker_start("burst", trickle_then_bursts, NULL);
 
     worker_step(worker);
-
-    struct span span = agent_watch_step(agent, worker);
-
-    check_promises(span);
-    check_close(span_rise(span, "pmu_cpu_instructions_user_total"), BURST,
-                throttlings(span) ? 10 : 2);
+    check_burst(agent_watch_step(agent, worker));
 }
 
 SYSTEM_TEST(a_lowered_sample_rate_loses_nothing_silently, NEEDS_EXACT_PMU)
@@ -186,15 +189,13 @@ SYSTEM_TEST(a_lowered_sample_rate_loses_nothing_silently, NEEDS_EXACT_PMU)
 
     worker_step(worker);
 
-    /* Until the agent's next drain, counts are either all there or said not to be. */
+    /* The agent hears of it only by being throttled. */
     struct span span = {.before = agent_scrape(agent)};
 
     override_setting(limit, "1");
     worker_step(worker);
     span.after = agent_scrape(agent);
-    check_promises(span);
-    if (!throttlings(span))
-        check_close(span_rise(span, "pmu_cpu_instructions_user_total"), BURST, 2);
+    check_burst(span);
 
     /* From then on nothing interrupts, so nothing is lost. */
     span = agent_watch_step(agent, worker);
@@ -204,14 +205,21 @@ SYSTEM_TEST(a_lowered_sample_rate_loses_nothing_silently, NEEDS_EXACT_PMU)
     check_range(throttlings(span), 0, 0);
     check_contains(command_errors(agent->command), "perf_event_max_sample_rate is 1, too low");
 
-    /* A burst takes a second, for which a sixteenth of this is 250 interrupts. */
+    /* A sixteenth of this is 250 interrupts a second. */
     write_text(limit, "4000");
     agent_watch_step(agent, worker);
     agent_watch_step(agent, worker);
     span = agent_watch_step(agent, worker);
-    check_promises(span);
-    check_close(span_rise(span, "pmu_cpu_instructions_user_total"), BURST, 2);
-    check_range(span_rise(span, "pmu_cpu_overflows_total"), 100, 500);
+    check_burst(span);
+    check_equal(throttlings(span), 0);
+    worker_resume(worker_start("steady", spin_forever, NULL));
+    agent_scrape(agent);
+    span.before = agent_scrape(agent);
+    sleep_ms(250);
+    span.after = agent_scrape(agent);
+    check_range(span_rise(span, "pmu_cpu_overflows_total") /
+                    span_rise(span, "pmu_cpu_seconds_total"),
+                100, 260);
 }
 
 SYSTEM_TEST(an_idle_cpu_is_not_woken, NEEDS_GUEST | NEEDS_TWO_CPUS)
@@ -223,7 +231,8 @@ SYSTEM_TEST(an_idle_cpu_is_not_woken, NEEDS_GUEST | NEEDS_TWO_CPUS)
     char calls[2][32];
 
     for (int i = 0; i < 2; i++) {
-        const char *line = strstr(read_text("/proc/interrupts"), "IPI1:");
+        const char *line =
+            strstr(read_text("/proc/interrupts"), guest()->offers & NEEDS_ARM ? "IPI1:" : "CAL:");
 
         check(line && sscanf(line, "%*s %*s %31s", calls[i]) == 1, "no count of function calls");
         sleep_ms(i ? 0 : 2000);

@@ -26,10 +26,9 @@ SYSTEM_TEST(profile_refuses_the_impossible_before_starting, NEEDS_HOST)
     check_refusal(2, "page-faults", WORDS("-e", "page-fault"));
     check_refusal(2, "in nanoseconds", WORDS("-e", "cpu-clock", "-c", "100"));
     check_refusal(2, "perf_event_max_sample_rate", WORDS("-F", "1G"));
-    check_refusal(
-        2, "at most 8",
-        WORDS("--with",
-              "cs,cs:u,cs:k,faults,faults:u,faults:k,migrations,minor-faults,major-faults"));
+    check_refusal(2, "at most 8",
+                  WORDS("--with", "cs,minor-faults:u,cs:k,faults,faults:u,faults:k,migrations,"
+                                  "minor-faults,major-faults"));
     check_refusal(2, "one count", WORDS("--with", "cs", "--format", "folded"));
     check_refusal(2, "top, folded, svg, pprof", WORDS("--format", "png"));
     check_refusal(2, "choose one", WORDS("--cgroup", "/"));
@@ -50,8 +49,12 @@ SYSTEM_TEST(profile_refuses_events_without_a_pmu, NEEDS_NO_PMU)
 SYSTEM_TEST(profile_refuses_what_the_pmu_lacks, NEEDS_EXACT_PMU)
 {
     check_refusal(1, "keeps no last-branch records", WORDS("--branches"));
-    check_refusal(1, "r07 does not fit",
-                  WORDS("-e", "r08", "--with", "r01,r02,r03,r04,r05,r06,r07"));
+    check_refusal(1, format("copy%d/u does not fit", guest()->general_counters - 1),
+                  WORDS("-e", guest()->raw_instructions, "--with",
+                        instruction_events(guest()->general_counters)));
+    /* The model has no PEBS or IBS. */
+    if (guest()->offers & NEEDS_MODEL)
+        check_refusal(1, "not sampled that precisely", WORDS("-e", "cycles:p"));
     check_refusal(2, "no frequency", WORDS("-e", "sched:sched_switch", "-F", "99"));
 }
 
@@ -62,7 +65,7 @@ SYSTEM_TEST(profile_names_a_bad_scope_and_keeps_an_earlier_report, NEEDS_HOST)
 
     write_text(path, "earlier");
     check_contains(command_errors(command_run(2, "pmuctl", "profile", "-p", "12,13")),
-                   "not one process");
+                   "not one process or thread");
     check_contains(
         command_errors(command_run(1, "pmuctl", "profile", "-p", format("%d", ended->pid))),
         "No such process");
@@ -126,8 +129,9 @@ SYSTEM_TEST(profile_counts_throttling, NEEDS_GUEST)
                                            "hotspots", "loops", "25");
     const char *messages = command_errors(profiler);
     double seconds = table_cell(command_output(profiler), "heavy_loop", "cpu-clock", 0) / 0.75;
+    double loop_seconds = guest_seconds_of(50e6);
 
-    /* The loops take 0.1 s, and each tick ends one throttling. */
-    check_close(number_before(messages, " times"), 0.1 / machine_tick_seconds(), 20);
-    check_close(seconds + number_before(messages, " CPU seconds"), 0.1, 20);
+    /* Each tick ends one throttling. */
+    check_close(number_before(messages, " times"), loop_seconds / machine_tick_seconds(), 20);
+    check_close(seconds + number_before(messages, " CPU seconds"), loop_seconds, 20);
 }

@@ -64,11 +64,12 @@ UNIT_TEST(periods_are_changing_primes_near_the_ideal)
     assert_in_range(budget_choose_period(&request), 1000, 1260);
 }
 
-UNIT_TEST(interrupts_are_limited_by_event_and_by_cpu)
+UNIT_TEST(interrupts_stay_far_below_the_kernels_limit)
 {
     for (uint32_t events = 1; events <= TASK_EVENT_LIMIT; events++) {
-        assert_true(budget_interrupt_rate(events) * events <= 1600.001);
-        assert_true(budget_interrupt_rate(events) <= 400);
+        assert_true(budget_interrupt_rate(events, NO_SAMPLE_LIMIT) * events <= 1600.001);
+        assert_true(budget_interrupt_rate(events, NO_SAMPLE_LIMIT) <= 400);
+        assert_true(budget_interrupt_rate(events, 250) <= 25);
     }
 }
 
@@ -78,7 +79,7 @@ int main(void)
         cmocka_unit_test(the_mode_changes_at_the_budget_and_returns_at_half),
         cmocka_unit_test(reads_too_dear_for_a_few_switches_are_noticed),
         cmocka_unit_test(periods_are_changing_primes_near_the_ideal),
-        cmocka_unit_test(interrupts_are_limited_by_event_and_by_cpu),
+        cmocka_unit_test(interrupts_stay_far_below_the_kernels_limit),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -55,6 +55,22 @@ UNIT_TEST(a_gap_goes_to_the_stint_that_began_unseen)
     assert_int_equal(reported[1], 35);
 }
 
+static struct task_record timed(struct task_record record)
+{
+    record.first.of[LIFE_CPU_NS] = record.first.of[LIFE_FAULTS];
+    record.last.of[LIFE_CPU_NS] = record.last.of[LIFE_FAULTS];
+    record.counted.of[LIFE_CPU_NS] = record.counted.of[LIFE_FAULTS];
+    return record;
+}
+
+UNIT_TEST(beside_unwatched_cpus_only_a_late_record_fills_a_gap_with_cpu_time)
+{
+    threads.may_run_unwatched = true;
+    drain(false, RECORDS(timed(stint(0, 10, 0))));
+    assert_int_equal(drain(false, RECORDS(timed(stint(1000, 1010, 0))))[0], 10);
+    assert_int_equal(drain(false, RECORDS(timed(stint(970, 1000, 0))))[0], 30);
+}
+
 UNIT_TEST(a_record_that_comes_late_is_not_counted_twice)
 {
     assert_int_equal(drain(false, RECORDS(stint(0, 10, 0), stint(20, 30, 0)))[0], 20);
@@ -134,6 +150,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         THREAD_TEST(a_gap_is_filled_but_the_past_is_not_counted),
         THREAD_TEST(a_gap_goes_to_the_stint_that_began_unseen),
+        THREAD_TEST(beside_unwatched_cpus_only_a_late_record_fills_a_gap_with_cpu_time),
         THREAD_TEST(a_record_that_comes_late_is_not_counted_twice),
         THREAD_TEST(the_first_record_may_come_late),
         THREAD_TEST(a_gap_that_was_counted_as_unknown_is_not_filled),

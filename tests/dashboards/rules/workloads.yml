@@ -96,3 +96,25 @@ tests:
       - expr: sum by (instance, workload) (instance_workload:pmu_ipc:ratio10m)
         eval_time: 20m
         exp_samples: [{labels: '{instance="both",workload="/db"}', value: 1.5}]
+
+  - name: an event of one kind of core is recorded, and is not divided by the instructions of all
+    interval: 1m
+    input_series:
+      - {series: 'pmu_agent_overhead_seconds_total{instance="a"}', values: 1+1x9}
+      - {series: 'pmu_event_info{instance="a",event="l1_misses",core_type="cpu_core"}', values: 1+0x9}
+      - {series: 'pmu_cpu_instructions_total{instance="a",cpu="0",state="busy"}', values: 0+1e9x9}
+      - {series: 'pmu_cpu_instructions_total{instance="a",cpu="1",state="busy"}', values: 0+1e9x9}
+      - {series: 'pmu_cpu_l1_misses_total{instance="a",cpu="0",state="busy"}', values: 0+7e6x9}
+      - {series: 'pmu_cpu_cache_misses_total{instance="a",cpu="0",state="busy"}', values: 0+1e6x9}
+      - {series: 'pmu_cgroup_info{instance="a",cgroup="/db"}', values: 1+0x9}
+      - {series: 'pmu_cgroup_instructions_total{instance="a",cgroup="/db"}', values: 0+2e9x9}
+      - {series: 'pmu_cgroup_cache_misses_total{instance="a",cgroup="/db"}', values: 0+1e6x9}
+      - series: pmu_cgroup_l1_misses_total{instance="a",cgroup="/db",core_type="cpu_core"}
+        values: 0+7e6x9
+    promql_expr_test:
+      - expr: count by (event) ({__name__=~"instance.*:pmu_paired_.+"})
+        eval_time: 9m
+        exp_samples: [{labels: '{event="cache_misses"}', value: 4}]
+      - expr: sum by (core_type) (instance_workload:pmu_events:increase1m{event="l1_misses"})
+        eval_time: 9m
+        exp_samples: [{labels: '{core_type="cpu_core"}', value: 7e6}]
