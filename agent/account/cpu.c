@@ -153,7 +153,7 @@ static void check_coverage(struct counted_cpu *cpu)
     cpu->estimated |= cpu->incomplete != 0;
 }
 
-/* Gives up overflow accounting if its interrupts do not come. Whose the counts were is not known.
+/* Gives up overflow accounting if its interrupts do not come, and drops what they left uncharged.
  */
 static void check_overflows(struct counted_cpu *cpu, const struct cpu_record *record,
                             uint32_t was_deferred)
@@ -210,7 +210,7 @@ void cpu_flush(struct counted_cpu *cpu, const struct cpu_context *context)
     cpu->lost[LOSS_READ_FAILED] = record->closed.failed_reads;
     cpu->lost[LOSS_COUNTER_JUMPED] = record->closed.jumped_reads;
     /* It may have come and gone since the last drain. */
-    cpu->was_ever_online |= switches > 0;
+    cpu->was_ever_online |= peek(&record->switches) > 0;
     measure_cost(cpu, &timing, switches, overflows, context->programs.call_ns);
     read_coverage(cpu, context);
     check_overflows(cpu, record, was_deferred);

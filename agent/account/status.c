@@ -9,7 +9,7 @@
 #include "event/text.h"
 
 #define BUILT_IN_MASK ((UINT64_C(1) << COLUMN_FIRST_EVENT) - 1)
-#define NOTABLE_SILENCE_NS (20 * NS_PER_MS)
+#define NOTABLE_SILENCE_NS NS_PER_MS /* of CPU time, since idle CPUs count nothing either */
 
 void status_describe_events(struct snapshot *snapshot, const struct event_list *list,
                             const struct counter_plan *plan)
@@ -124,15 +124,15 @@ static void name_core_types(struct snapshot_column *column, const struct counted
 }
 
 static bool judge_silence(struct event_health *health, const struct event *event,
-                          const struct event_survey *survey, uint64_t span_ns)
+                          const struct event_survey *survey)
 {
-    bool was_notable = health->silent_ns >= NOTABLE_SILENCE_NS;
     bool silent = health->may_be_filtered && survey->up &&
                   silence_judge(&health->silence, event, survey->counted, survey->busy_ns);
+    bool notable = silent && health->silence.busy_ns >= NOTABLE_SILENCE_NS;
 
-    health->silent_ns = silent ? health->silent_ns + span_ns : 0;
-    if (!was_notable && health->silent_ns >= NOTABLE_SILENCE_NS)
+    if (notable && !health->logged_silence)
         silence_log(event);
+    health->logged_silence = notable;
     return silent;
 }
 
@@ -159,8 +159,7 @@ void status_report_events(struct snapshot *snapshot, const struct counted_cpu *c
         health[index].starved = starved;
         if (survey.lacking && !column->core_type[0])
             name_core_types(column, cpus, cpu_count, descriptions, index);
-        column->silent = judge_silence(&health[index], cpus->counters.plan->events[index], &survey,
-                                       snapshot->span_ns);
+        column->silent = judge_silence(&health[index], cpus->counters.plan->events[index], &survey);
         column->counted = event->up = survey.up && !column->silent;
     }
 }

@@ -9,7 +9,7 @@
 struct event_health {
     bool may_be_filtered;
     struct silence silence;
-    uint64_t silent_ns;
+    bool logged_silence;
     bool starved; /* down because others hold the counters */
 };
 

@@ -147,11 +147,13 @@ static void write_cpu_status(FILE *out, const struct totals *totals)
     const struct snapshot_cpu *end = first + totals->latest->cpus.count;
     struct family family = family_begin(out, "The hardware of each CPU", "pmu_cpu_info");
 
+    /* One that came and went between two drains could not be described. */
     for (const struct snapshot_cpu *cpu = first; cpu < end; cpu++)
-        write_labelled(&family, 1, 1, "cpu", number_text(cpu->id).text, "model",
-                       cpu->description.model, "socket", number_text(cpu->description.socket).text,
-                       "core", number_text(cpu->description.core).text, "core_type",
-                       cpu->description.core_type);
+        if (cpu->active || cpu->description.model[0])
+            write_labelled(
+                &family, 1, 1, "cpu", number_text(cpu->id).text, "model", cpu->description.model,
+                "socket", number_text(cpu->description.socket).text, "core",
+                number_text(cpu->description.core).text, "core_type", cpu->description.core_type);
     family = family_begin(out, "Whether the CPU is online and counting", "pmu_cpu_active");
     for (const struct snapshot_cpu *cpu = first; cpu < end; cpu++)
         write_labelled(&family, cpu->active, 1, "cpu", number_text(cpu->id).text);

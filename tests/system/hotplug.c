@@ -108,6 +108,7 @@ SYSTEM_TEST(a_cpu_that_came_and_went_between_two_drains_is_counted,
     check_promises(span);
     check_range(span_rise(span, "pmu_cpu_page_faults_total{cpu=\"1\"}"), FAULTS, INFINITY);
     check_equal(metrics_sum(span.after, "pmu_cpu_active{cpu=\"1\"}"), 0);
+    check_equal(metrics_count(span.after, "pmu_cpu_info{cpu=\"1\"}"), 0);
     /* It had no counters meanwhile. */
     check_equal(metrics_count(span.after, "pmu_cpu_instructions_user_total{cpu=\"1\"}"), 0);
     check_close(process_rise(span, "estimated_seconds", worker->pid), worker->used.cpu_seconds, 5);
