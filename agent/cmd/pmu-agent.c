@@ -1,10 +1,14 @@
 #include "base/log.h"
+#include "base/streams.h"
 #include "service/service.h"
 
 int main(int argc, char **argv)
 {
     struct error error;
     int status;
+
+    streams_reserve();
+
     struct configuration *configuration = configuration_read(argc, argv, &status);
 
     if (!configuration || service_run(configuration, &error) == 0)

@@ -1,5 +1,6 @@
 #include <locale.h>
 
+#include "base/streams.h"
 #include "top/run.h"
 
 int main(int argc, char **argv)
@@ -9,6 +10,7 @@ int main(int argc, char **argv)
     struct error error;
     int status;
 
+    streams_reserve();
     if (!top_settings_parse(&settings, argc, argv, &status))
         return status;
     if (count_request_make(&request, &settings.counting, &error) < 0)

@@ -5,6 +5,7 @@
 #include "base/cleanup.h"
 #include "base/log.h"
 #include "base/options.h"
+#include "base/streams.h"
 #include "break/break.h"
 #include "control/commands.h"
 #include "inspect/inspect.h"
@@ -143,6 +144,8 @@ static int run_subcommand(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+    streams_reserve();
+
     int status = argc > 1 && argv[1][0] != '-' ? run_subcommand(argc, argv)
                                                : run_without_subcommand(argc, argv);
 
