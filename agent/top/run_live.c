@@ -13,12 +13,9 @@
 
 static int step(struct source *source, struct error *error)
 {
-    struct error ignored;
-    int event = source_step(source, STDIN_FILENO, error);
+    int event = source->lost_ns ? -EPIPE : source_step(source, STDIN_FILENO, error);
 
-    if (event == -EPIPE && source_reconnect(source, &ignored) == 0)
-        return SOURCE_CHANGED;
-    return event;
+    return event == -EPIPE ? source_reconnect(source, STDIN_FILENO, error) : event;
 }
 
 static int show(struct view *view, struct error *error)

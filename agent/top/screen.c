@@ -26,8 +26,12 @@ static int draw_summary(struct view *view)
     int room = MAX(0, terminal_height() - HEIGHT_FOR_PLACE) / 3;
 
     summary_begin(&summary, terminal_width());
-    if (frame->span_ns)
+    if (view->source->lost_ns) {
+        summary_add(&summary, "The agent has gone; waiting for it to return");
+        summary_break(&summary);
+    } else if (frame->span_ns) {
         summary_add_all(&summary, frame, view->source->agent, &view->settings->choice);
+    }
     /* It never shrinks, or the table would jump whenever a warning came and went. */
     view->summary_lines = MIN(MAX(view->summary_lines, summary.count), room);
     for (int y = 0; y < MIN(summary.count, room); y++)

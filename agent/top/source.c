@@ -8,6 +8,9 @@
 #include "base/log.h"
 #include "control/client.h"
 
+#define REMEDY "; start it again, or count without it: --socket none"
+#define RECONNECT_PAUSE_NS (100 * NS_PER_MS)
+
 enum {
     PATIENCE_SECONDS = 10
 };
@@ -80,15 +83,6 @@ void source_restart(struct source *source)
     source->due_ns = clock_now_ns() + source->delay_ns;
 }
 
-int source_reconnect(struct source *source, struct error *error)
-{
-    int result = watch_agent(source, source->agent, error);
-
-    if (result == 0)
-        source_restart(source);
-    return result;
-}
-
 static enum source_event take(struct source *source, bool ends_frame)
 {
     uint64_t now_ns = clock_now_ns();
@@ -118,6 +112,25 @@ static bool wait_for(int fd, int other_fd, uint64_t until_ns)
     struct timespec timeout = clock_timespec(MIN(until_ns - MIN(until_ns, now_ns), NS_PER_SECOND));
 
     return ppoll(fds, ARRAY_SIZE(fds), &timeout, NULL) > 0 && fds[0].revents;
+}
+
+int source_reconnect(struct source *source, int other_fd, struct error *error)
+{
+    struct error cause;
+
+    if (watch_agent(source, source->agent, &cause) == 0) {
+        source->lost_ns = 0;
+        source_restart(source);
+        return SOURCE_CHANGED;
+    }
+    if (!source->lost_ns) {
+        source->lost_ns = clock_now_ns();
+        return SOURCE_LOST;
+    }
+    if (clock_now_ns() - source->lost_ns > PATIENCE_SECONDS * NS_PER_SECOND)
+        return error_set(error, EPIPE, "%s: the agent has gone away" REMEDY, source->agent);
+    wait_for(-1, other_fd, clock_now_ns() + RECONNECT_PAUSE_NS);
+    return SOURCE_NOTHING;
 }
 
 /* Drains about every second, as the agent does, and whenever the kernel asks. */
@@ -169,8 +182,7 @@ int source_step(struct source *source, int other_fd, struct error *error)
     if (result < 0) {
         struct error cause = *error;
 
-        error_format(error, "%s: %.800s; start it again, or count without it: --socket none",
-                     source->agent, cause.text);
+        error_format(error, "%s: %.800s" REMEDY, source->agent, cause.text);
     }
     return result;
 }

@@ -17,12 +17,14 @@ struct source {
     const struct snapshot *latest;
     uint64_t due_ns;   /* the end of the open frame */
     uint64_t asked_ns; /* when the agent was asked to drain; 0 once it has */
+    uint64_t lost_ns;  /* since when the agent has been gone, or 0 */
 };
 
 enum source_event {
     SOURCE_NOTHING,
     SOURCE_FRAME,   /* the ledger has turned */
     SOURCE_CHANGED, /* the agent counts other events now, so the ledger has started afresh */
+    SOURCE_LOST,    /* the agent has gone, and is being waited for */
 };
 
 /* Borrows its arguments. The first frame starts now. */
@@ -37,8 +39,10 @@ int source_step(struct source *source, int other_fd, struct error *error);
 /* Drops the open frame, and starts one with the latest snapshot's end. */
 void source_restart(struct source *source);
 
-/* An agent drops a client that falls far behind, as a suspended one does. */
-int source_reconnect(struct source *source, struct error *error);
+/* In place of source_step, once that has given -EPIPE and for as long as `lost_ns` is set: the
+ * agent may be restarting, or have dropped a client that was suspended. Gives up after ten seconds.
+ */
+int source_reconnect(struct source *source, int other_fd, struct error *error);
 
 /* Only for counters of our own: drains now, and leaves the frame open. */
 void source_drain(struct source *source);

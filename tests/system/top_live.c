@@ -274,6 +274,13 @@ SYSTEM_TEST(live_reads_from_an_agent_and_says_when_it_has_gone, NEEDS_HOST)
     tmux_type("clear; fg; echo status $?");
     tmux_await("MINOR-FAULTS/s.*\n *%d ", scene.heavy->pid);
 
+    /* So is one that a restart breaks. */
+    check_call(kill(agent->command->pid, SIGTERM));
+    command_wait(agent->command);
+    tmux_await("waiting for it to return");
+    agent = agent_start(socket, "--events=major-faults");
+    tmux_await("from the agent at(.*\n)+.*MAJOR-FAULTS/s.*\n *%d ", scene.heavy->pid);
+
     check_call(kill(agent->command->pid, SIGKILL));
     tmux_await("the agent has gone away.*--socket none");
     check_terminal_is_restored(1);
