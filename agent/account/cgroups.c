@@ -1,6 +1,7 @@
 #include "account/cgroups.h"
 
 #include <bpf/libbpf.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/magic.h>
@@ -53,10 +54,9 @@ static void check_file_handles(const struct cgroups *cgroups)
 }
 
 /* Inside a cgroup namespace a mount shows only a part of the tree, under other paths. */
-void cgroups_open(struct cgroups *cgroups)
+static bool find_root(struct cgroups *cgroups, bool *partial)
 {
     CLEANUP(fclosep) FILE *mounts = fopen("/proc/self/mounts", "re");
-    bool partial = false;
 
     *cgroups = (struct cgroups){.root_fd = -1};
     for (struct mntent *mount; mounts && (mount = getmntent(mounts));) {
@@ -73,14 +73,37 @@ void cgroups_open(struct cgroups *cgroups)
         if (status.st_ino == ROOT_ID) {
             cgroups->root_fd = take_fd(&fd);
             cgroups->root_path = memory_copy_string(mount->mnt_dir);
-            check_file_handles(cgroups);
-            return;
+            return true;
         }
-        partial = true;
+        *partial = true;
     }
-    log_message("%s, so cgroups that already exist count as " UNKNOWN_NAME
-                "; mount the host's /sys/fs/cgroup here",
-                partial ? "only a part of the cgroup2 tree is mounted" : "cgroup2 is not mounted");
+    return false;
+}
+
+void cgroups_open(struct cgroups *cgroups)
+{
+    bool partial = false;
+
+    if (find_root(cgroups, &partial))
+        check_file_handles(cgroups);
+    else
+        log_message("%s, so cgroups that already exist count as " UNKNOWN_NAME
+                    "; mount the host's /sys/fs/cgroup here",
+                    partial ? "only a part of the cgroup2 tree is mounted"
+                            : "cgroup2 is not mounted");
+}
+
+bool cgroups_lack(const char *path)
+{
+    CLEANUP(cgroups_close) struct cgroups cgroups;
+    struct stat status;
+
+    /* A name that had to be cleaned is not the one on disk. */
+    if (!find_root(&cgroups, &(bool){false}) || strstr(path, "\uFFFD"))
+        return false;
+    if (fstatat(cgroups.root_fd, path + strspn(path, "/"), &status, AT_EMPTY_PATH) < 0)
+        return errno == ENOENT || errno == ENOTDIR;
+    return !S_ISDIR(status.st_mode);
 }
 
 void cgroups_close(struct cgroups *cgroups)

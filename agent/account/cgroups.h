@@ -15,6 +15,9 @@ struct cgroups {
 void cgroups_open(struct cgroups *cgroups);
 void cgroups_close(struct cgroups *cgroups);
 
+/* True only if the whole tree can be seen, and no cgroup in it has that path. */
+bool cgroups_lack(const char *path);
+
 /* Takes the kernel's word for a path, since the directory may be gone when it is needed. */
 void cgroups_learn(struct cgroups *cgroups, uint64_t id, const char *path, uint64_t now_ns);
 

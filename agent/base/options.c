@@ -32,6 +32,7 @@ struct option_index {
     const struct option_spec *specs[OPTION_LIMIT];
     void *targets[OPTION_LIMIT];
     bool given[OPTION_LIMIT];
+    const char *values[OPTION_LIMIT]; /* as given */
     struct option longs[OPTION_LIMIT + 1];
     char letters[2 * OPTION_LIMIT + 1];
     int count;
@@ -80,6 +81,32 @@ static bool apply(const struct option_index *index, int i, const char *text)
     return false;
 }
 
+/* A later value replaces an earlier one, as wrappers expect. But whoever names two things to
+ * observe wants both, so an option that can take only one of them must say so. */
+static bool selects_one(const struct option_spec *spec)
+{
+    static const char *const selectors[] = {"pid", "cgroup", "cpus", "filter"};
+
+    for (size_t i = 0; i < ARRAY_SIZE(selectors); i++)
+        if (strcmp(spec->name, selectors[i]) == 0)
+            return !strstr(spec->value_name, ",...");
+    return false;
+}
+
+static bool apply_argument(struct option_index *index, int i, const char *text)
+{
+    const char *earlier = index->values[i];
+
+    if (earlier && selects_one(index->specs[i]) && strcmp(earlier, text) != 0) {
+        log_message("--%s: given twice, as '%s' and as '%s'; it takes one value",
+                    index->specs[i]->name, earlier, text);
+        return false;
+    }
+    index->given[i] = true;
+    index->values[i] = text;
+    return apply(index, i, text);
+}
+
 static bool apply_arguments(struct option_index *index, int argc, char **argv)
 {
     for (int i = 0; i < index->count; i++)
@@ -96,9 +123,8 @@ static bool apply_arguments(struct option_index *index, int argc, char **argv)
             log_message("--help lists the options");
             return false;
         }
-        if (!apply(index, i, optarg))
+        if (!apply_argument(index, i, optarg))
             return false;
-        index->given[i] = true;
     }
     return true;
 }

@@ -12,7 +12,7 @@ typedef int option_parser(void *target, const char *text, struct error *error);
 struct option_spec {
     const char *name;
     char letter;
-    const char *value_name; /* NULL if it takes no value */
+    const char *value_name; /* NULL if it takes no value; with ",..." if values add up */
     option_parser *parse;
     size_t offset;       /* of the target, in the group's settings */
     const char *initial; /* parsed first, and shown as the default */

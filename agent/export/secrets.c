@@ -65,7 +65,7 @@ static char *trim(char *text)
 {
     char *end = strchr(text, '\0');
 
-    while (end > text && strchr(" \t\r", end[-1]))
+    while (end > text && strchr(" \t", end[-1]))
         *--end = '\0';
     return text + strspn(text, " \t");
 }
@@ -101,9 +101,12 @@ static int parse_logins(struct secrets *secrets, char *text, const char *path, s
     if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
         text += strlen(BYTE_ORDER_MARK);
     for (unsigned number = 1; text; number++) {
-        char *line = trim(strsep(&text, "\n"));
+        bool crlf = strncmp(text + strcspn(text, "\r\n"), "\r\n", 2) == 0;
+        char *line = trim(strsep(&text, "\r\n"));
         int result = *line && *line != '#' ? add_login(secrets, line, error) : 0;
 
+        if (crlf)
+            text++;
         if (result < 0) {
             error_prefix(error, "--basic-auth-file: %s:%u", path, number);
             return result;

@@ -25,6 +25,9 @@ static const struct output_format {
     [FORMAT_PPROF] = {"pprof", "pprof|prof|pb|gz", profile_write_pprof},
 };
 
+/* A table under such a name would not open. Other endings, such as a date, promise nothing. */
+#define FOREIGN_EXTENSIONS "html|htm|json|csv|tsv|xml|png|jpg|jpeg|pdf|svgz|data|jfr|speedscope"
+
 static int choose_format(const struct output_settings *settings, struct error *error)
 {
     const char *names[FORMAT_COUNT], *dot = settings->path ? strrchr(settings->path, '.') : NULL;
@@ -35,6 +38,11 @@ static int choose_format(const struct output_settings *settings, struct error *e
         if (dot && text_is_one_of(dot + 1, formats[i].extensions))
             chosen = i;
     }
+    if (!settings->format && dot && text_is_one_of(dot + 1, FOREIGN_EXTENSIONS))
+        return error_set(error, EINVAL,
+                         "-o %s: no report is in that format; end the name in .svg, .pb.gz, "
+                         ".folded or .txt, or give --format",
+                         settings->path);
     if (settings->format &&
         (chosen = option_choose(names, FORMAT_COUNT, settings->format, error)) < 0)
         error_prefix(error, "--format");

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <signal.h>
 
+#include "account/cgroups.h"
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/log.h"
@@ -75,6 +76,11 @@ static int settle(void *context, struct option_index *index, struct error *error
 
     if (conflict)
         return error_set(error, EINVAL, "%s", conflict);
+    /* A command may make the cgroup itself. */
+    if (settings->choice.cgroup[0] && !settings->command && cgroups_lack(settings->choice.cgroup))
+        return error_set(error, ENOENT,
+                         "--cgroup: there is no cgroup '%.900s'; --by cgroup lists the busy ones",
+                         settings->choice.cgroup);
     settings->counts_alone = no_socket || settings->command || counting->events.count ||
                              counting->skip_unsupported || counting->cpus ||
                              counting->max_records || options_given(index, "accounting") ||

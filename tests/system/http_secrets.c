@@ -53,7 +53,7 @@ SYSTEM_TEST(tls_serves_whole_pages_and_refuses_old_versions, NEEDS_HOST)
 SYSTEM_TEST(only_a_listed_login_gets_the_metrics, NEEDS_HOST)
 {
     const char *path = logins_file("\xef\xbb\xbf"
-                                   "old:first\r\n# a comment\r\n\r\n new : p\xc3\xa4ss: w#rd \r\n");
+                                   "# a comment\rold:first\r\n\r\n\r new : p\xc3\xa4ss: w#rd \r\n");
     const char *base = client_start_agent(WORDS("--basic-auth-file", path));
     const char *url = format("%s/metrics", base);
 

@@ -29,6 +29,7 @@ SYSTEM_TEST(profile_refuses_the_impossible_before_starting, NEEDS_HOST)
     check_refusal(2, "at most 8",
                   WORDS("--with", "cs,minor-faults:u,cs:k,faults,faults:u,faults:k,migrations,"
                                   "minor-faults,major-faults"));
+    check_refusal(2, "--pid: given twice", WORDS("-p", "1", "-p", "2"));
     check_refusal(2, "one count", WORDS("--with", "cs", "--format", "folded"));
     check_refusal(2, "top, folded, svg, pprof", WORDS("--format", "png"));
     check_refusal(2, "choose one", WORDS("--cgroup", "/"));
@@ -64,6 +65,15 @@ SYSTEM_TEST(profile_names_a_bad_scope_and_keeps_an_earlier_report, NEEDS_HOST)
     struct command *ended = command_run(0, "true");
 
     write_text(path, "earlier");
+    for (const char *const *name = WORDS("x.html", "x.JSON", "x.png"); *name; name++) {
+        const char *misnamed = scratch_path(*name);
+
+        check_contains(command_errors(command_run(2, "pmuctl", "profile", "-o", misnamed, "true")),
+                       "no report is in that format");
+        check(access(misnamed, F_OK) < 0, "%s was made", misnamed);
+    }
+    command_run(0, "pmuctl", "profile", "-o", scratch_path("x.html"), "--format=top", "true");
+    command_run(0, "pmuctl", "profile", "-o", scratch_path("db.2027-01-04"), "true");
     check_contains(command_errors(command_run(2, "pmuctl", "profile", "-p", "12,13")),
                    "not one process or thread");
     check_contains(

@@ -60,8 +60,8 @@ static const char *choose(const char *option, const char *value)
     static unsigned round;
     struct worker *workers[ARRAY_SIZE(cast)];
     const char *base = format("round%u", round++), *names = "";
+    const char *cgroup = cgroup_make(base);
 
-    cgroup_make(base);
     for (size_t i = 0; i < ARRAY_SIZE(cast); i++) {
         workers[i] = worker_start(cast[i].name, take_faults, (void *)&cast[i].faults);
         cgroup_move(cgroup_make(format("%s/%s", base, cast[i].cgroup)), workers[i]->pid);
@@ -69,10 +69,10 @@ static const char *choose(const char *option, const char *value)
     if (strcmp(option, "-p") == 0)
         value = format("%d, %d", workers[2]->pid, workers[1]->pid);
     if (strcmp(option, "--cgroup") == 0)
-        value = format("/sys/fs/cgroup%s/%s", cgroup_path(base), value);
+        cgroup = value = format("/sys/fs/cgroup%s/%s", cgroup, value);
 
-    struct command *top = start_frame(
-        WORDS("--json", "--cgroup", cgroup_path(base), "--sort=page-faults", option, value));
+    struct command *top =
+        start_frame(WORDS("--json", "--cgroup", cgroup, "--sort=page-faults", option, value));
 
     for (size_t i = 0; i < ARRAY_SIZE(cast); i++)
         worker_step(workers[i]);
@@ -207,6 +207,8 @@ SYSTEM_TEST(mistakes_in_tops_options_are_named, NEEDS_HOST)
         {WORDS("-p", ""), "list of pids"},
         {WORDS("-p", "4294967297"), "4294967297"},
         {WORDS("--cgroup", ""), "path"},
+        {WORDS("--cgroup", cgroup_path("absent")), "no cgroup"},
+        {WORDS("--filter", "a", "--filter", "b"), "--filter: given twice, as 'a' and as 'b'"},
         {WORDS("--sort", "colour"), "there are: pid, comm, cpu_seconds"},
     };
 
