@@ -228,7 +228,15 @@ int on_rename(const __u64 *arguments)
 SEC("tp_btf/cgroup_attach_task")
 int on_cgroup_move(const __u64 *arguments)
 {
+    birth_note((struct task_struct *)arguments[2]);
     return change_labels((struct task_struct *)arguments[2], false);
+}
+
+SEC("tp_btf/task_newtask")
+int on_birth(const __u64 *arguments)
+{
+    birth_note((struct task_struct *)arguments[0]);
+    return 0;
 }
 
 /* A cgroup may be gone before the agent could ask for its path. */

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "bank.bpf.h"
+#include "births.bpf.h"
 
 enum {
     MAX_ERRNO = 4095,
@@ -201,11 +202,11 @@ static __always_inline void stint_split(struct task_struct *task, const struct t
 
     stint_confirm(cpu, &view);
 
-    /* The cgroup that it has just left is no longer to be found here. */
+    /* Its record was opened after the move, so it has the wrong cgroup. */
     struct task_record *recovered = unseen && !renaming ? record_at(cpu->running) : NULL;
 
     if (recovered && recovered->opened_ns)
-        recovered->key.cgroup_id = CGROUP_BEFORE;
+        recovered->key.cgroup_id = cgroup_just_left(task);
     stint_end(cpu, task, view.credentials->uid.val, cpu->exact);
 
     if (cpu->is_split)

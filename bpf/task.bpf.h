@@ -16,12 +16,17 @@ struct task_view {
     int descends;
 };
 
+static __always_inline __u64 task_cgroup_id(struct task_struct *task)
+{
+    return task->cgroups->dfl_cgrp->kn->id;
+}
+
 static __always_inline void task_view_take(struct task_view *view, struct task_struct *task)
 {
     view->task = task;
     view->leader = task->group_leader;
     view->credentials = task->real_cred;
-    view->cgroup_id = task->cgroups->dfl_cgrp->kn->id;
+    view->cgroup_id = task_cgroup_id(task);
     view->descent_known = false;
     barrier();
 }

@@ -4,6 +4,7 @@
 enum {
     FAULTS_BEFORE = 1000,
     FAULTS_AFTER = 3000,
+    NEWBORN_FAULTS = 100,
     SLACK = 100, /* for the faults of the change itself */
     ROUNDS = 100,
     LONG_US = 300,
@@ -166,4 +167,32 @@ SYSTEM_TEST(a_recreated_cgroup_continues_its_one_series, NEEDS_NOTHING)
         check_equal(faults + cgroup_rise(span, "page_faults", home), worker->used.page_faults);
         check_promises(span);
     }
+}
+
+static void fault_and_move(void *cgroup)
+{
+    load_faults(NEWBORN_FAULTS);
+    cgroup_move(cgroup, 0);
+}
+
+static void fork_movers(void *cgroup)
+{
+    worker_fork_many(scaled(5000, 50), 2, fault_and_move, cgroup);
+}
+
+/* Some kernels now and then skip the switch program, so that a move is the first sign of a task. */
+SYSTEM_TEST(a_newborn_that_moves_at_once_leaves_its_counts_where_it_was_born, NEEDS_NOTHING)
+{
+    struct agent *agent = agent_start();
+    const char *home = cgroup_make("home"), *away = cgroup_make("away");
+    struct worker *worker = worker_start("mover", fork_movers, (void *)away);
+
+    cgroup_move(home, worker->pid);
+
+    struct span span = agent_watch_step(agent, worker);
+    double at_home = cgroup_rise(span, "page_faults", home);
+
+    check_range(at_home, scaled(5000, 50) * NEWBORN_FAULTS, INFINITY);
+    check_equal(at_home + cgroup_rise(span, "page_faults", away), worker->used.page_faults);
+    check_promises(span);
 }
