@@ -16,8 +16,9 @@ static void start_snapshot(struct snapshot *snapshot)
 
 int rig_set_up(void **state)
 {
-    static const struct snapshot_column columns[] = {{"cycles", "", 1, true},
-                                                     {"instructions", "", 1, true}};
+    static const struct snapshot_column columns[] = {
+        {.name = "cycles", .scale = 1, .counted = true},
+        {.name = "instructions", .scale = 1, .counted = true}};
     struct rig *rig = *state = memory_new(1, sizeof(*rig));
 
     unsetenv("COLUMNS");

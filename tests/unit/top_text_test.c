@@ -10,7 +10,8 @@ static void add_cast(struct rig *rig)
     rig_add(rig, .pid = 812, .name = "postgres", .cgroup = "/system.slice/postgresql.service",
             .counts = {420 * NS_PER_MS, 5 * NS_PER_MS, 0, 1234, 7, 1260000000, 1638000000});
     rig_add(rig, .pid = 4194304, .name = "日本語の名", .cgroup = "/日本語の名前/日本語の名前/終",
-            .cpu = 1, .counts = {100 * NS_PER_MS, 0, 1, 0, 0, 200000000, 50000000});
+            .cpu = 1, .flags = ROW_ESTIMATED,
+            .counts = {100 * NS_PER_MS, 0, 1, 0, 0, 200000000, 50000000});
     rig_add(rig, .pid = 9, .name = "brief", .counts = {1000, 0, 0, 1});
 }
 
