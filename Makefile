@@ -21,7 +21,7 @@ SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all setup run clean
+.PHONY: all setup test run clean
 
 # Nothing can be built before `setup` has finished, so the other goals go to a second make.
 ifneq ($(filter setup,$(MAKECMDGOALS)),)
@@ -44,6 +44,11 @@ include mk/build.mk
 include $(filter-out mk/build.mk,$(sort $(wildcard mk/*.mk)))
 
 all: $(PROGRAMS)
+
+# Fastest first, and one after another, since some measure the machine.
+TEST_SUITES := unit sanitized fuzz dashboards storm packages system vm
+test:
+	@set -e; for suite in $(TEST_SUITES); do $(MAKE) test-$$suite; done
 
 run: all
 	$(SUDO) $(BUILD)/bin/pmu-agent $(ARGS)

@@ -27,7 +27,6 @@ $(DASHBOARD_SUITE) $(RULES_BENCH): $(patsubst %.c,$(BUILD)/obj/%.o,\
 		$(ARCHIVE)
 	$(LINK_SUITE)
 
-TEST_SUITES += test-dashboards
 test-dashboards: test-dashboard-schema test-rules $(DASHBOARD_SUITE) all $(BUILD)/tests/workload
 	$(MAKE) -s guest GUEST=arm6.1-1 COMMAND="$$(cat tests/dashboards/guest-load)" \
 		>$(GUEST_SCRAPES) || { grep -v ^pmu_ $(GUEST_SCRAPES); false; }

@@ -31,5 +31,4 @@ $(FUZZERS:%=test-fuzz-%): test-fuzz-%: fuzzers
 	LIBPFM_FORCE_PMU=skx PMU_FIXTURES=$(BUILD)/fixtures $(FUZZ_BUILD)/$* -verbosity=0 \
 		-max_len=600 -timeout=10 -artifact_prefix=$(FUZZ_BUILD)/$*. $(FUZZ_OPTIONS) $(FUZZ_BUILD)/$*.corpus
 
-TEST_SUITES += test-fuzz
 test-fuzz: $(FUZZERS:%=test-fuzz-%)

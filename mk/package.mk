@@ -26,7 +26,6 @@ $(PACKAGE_TREE):
 $(PACKAGE_TESTS) test-package-container: test-package-%: $(PACKAGE_TREE) deb
 	$(SUDO) unshare --mount tests/packages/$* $< $(DEB)
 
-TEST_SUITES += test-packages
 test-packages: $(PACKAGE_TESTS)
 
 # The system suite checks the pages against --help.

@@ -13,7 +13,6 @@ $(STORM_SUITE): $(patsubst %.c,$(BUILD)/obj/%.o,\
 		$(wildcard tests/storm/*.c tests/system/support/*.c)) $(ARCHIVE)
 	$(LINK_SUITE)
 
-TEST_SUITES += test-storm
 test-storm: $(STORM_SUITE)
 	$(MAKE) $(SANITIZED) $(BUILD)/sanitized/bin/pmu-agent
 	$(SUDO) env PMU_STORM_PROGRAMS=$(abspath $(BUILD))/sanitized/bin \

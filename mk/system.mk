@@ -24,6 +24,5 @@ $(BUILD)/tests/refuse_times.so: tests/system/preload/refuse_times.c $(FLAGS_STAM
 	@mkdir -p $(@D)
 	$(COMPILE) -fPIC -shared $< -o $@
 
-TEST_SUITES += test-system
 test-system: $(SYSTEM_FILES)
 	$(SUDO) $(SYSTEM_SUITE) $(SYSTEM_ARGUMENTS)

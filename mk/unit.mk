@@ -5,7 +5,7 @@ UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out %_test.c,$(wildcard
 SANITIZED := BUILD=$(BUILD)/sanitized \
 	CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
 
-.PHONY: test test-unit test-sanitized
+.PHONY: test-unit test-sanitized
 
 $(BUILD)/tests/%_test: $(BUILD)/obj/tests/unit/%_test.o $(UNIT_SUPPORT) $(ARCHIVE)
 	$(LINK_SUITE)
@@ -15,8 +15,3 @@ test-unit: $(UNIT_TESTS)
 
 test-sanitized:
 	$(MAKE) $(SANITIZED) test-unit
-
-# One suite after another, since the later ones measure the machine.
-TEST_SUITES += test-unit test-sanitized
-test:
-	@set -e; for suite in $(TEST_SUITES); do $(MAKE) $$suite; done

@@ -64,7 +64,6 @@ $(GUESTS:%=test-vm-%): test-vm-%: \
 		"system-tests $(if $(filter $(PMU_ONLY_MACHINES:%=%-%),$*),--pmu) $(SYSTEM_ARGUMENTS)" | \
 		tee $(GUEST_RESULTS)/$* | sed -u 's/^/$*: /' $(if $(TESTS),|| [ $$? = 77 ])
 
-TEST_SUITES += test-vm
 test-vm: $(GUESTS:%=test-vm-%)
 	@grep -qs 'guest exit status: 0' $(GUESTS:%=$(GUEST_RESULTS)/%) || \
 		{ echo 'test-vm: no guest ran any test' >&2; false; }
