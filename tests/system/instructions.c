@@ -15,16 +15,6 @@ static void start_loops(struct worker *loops[LOOP_COUNT])
         loops[i] = worker_start(format("loop%d", i), run_instructions, &loop_lengths[i]);
 }
 
-static void run_together(struct worker *loops[LOOP_COUNT])
-{
-    for (int i = 0; i < LOOP_COUNT; i++)
-        worker_resume(loops[i]);
-    for (int i = 0; i < LOOP_COUNT; i++) {
-        worker_wait(loops[i]);
-        check(loops[i]->used.context_switches > 2, "the loops did not take turns");
-    }
-}
-
 static void check_loop(int loop, double instructions, double raw_instructions, double cycles)
 {
     check_close(instructions, loop_lengths[loop], 0.01);
@@ -41,7 +31,7 @@ SYSTEM_TEST(concurrent_loops_read_exactly_in_metrics, NEEDS_EXACT_PMU)
 
     struct span span = {.before = agent_scrape(agent)};
 
-    run_together(loops);
+    worker_take_turns(loops, LOOP_COUNT, 2);
     span.after = agent_scrape(agent);
     for (int i = 0; i < LOOP_COUNT; i++)
         check_loop(i, process_rise(span, "instructions_user", loops[i]->pid),
@@ -58,7 +48,7 @@ SYSTEM_TEST(concurrent_loops_read_exactly_in_top, NEEDS_EXACT_PMU)
 
     struct command *top = top_start(EVENTS);
 
-    run_together(loops);
+    worker_take_turns(loops, LOOP_COUNT, 2);
 
     json_object *frames = top_finish(top);
 

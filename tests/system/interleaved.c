@@ -32,16 +32,6 @@ static void start_all(struct worker *workers[PROCESS_COUNT])
         workers[i] = worker_start(format("row%d", i), take_turns, &turn_takers[i]);
 }
 
-static void run_all(struct worker *workers[PROCESS_COUNT])
-{
-    for (int i = 0; i < PROCESS_COUNT; i++)
-        worker_resume(workers[i]);
-    for (int i = 0; i < PROCESS_COUNT; i++) {
-        worker_wait(workers[i]);
-        check(workers[i]->used.context_switches > 100, "the processes did not take turns");
-    }
-}
-
 static void check_counts(int process, double instructions, double cycles, double cache_misses)
 {
     const struct model_rates *rates = &model_rows[turn_takers[process].row];
@@ -61,7 +51,7 @@ static void check_agent(void)
 
     struct span span = {.before = agent_scrape(agent)};
 
-    run_all(workers);
+    worker_take_turns(workers, PROCESS_COUNT, 100);
     span.after = agent_scrape(agent);
     for (int i = 0; i < PROCESS_COUNT; i++) {
         check_counts(i, process_rise(span, "instructions_user", workers[i]->pid),
@@ -80,7 +70,7 @@ static void check_top(void)
 
     struct command *top = top_start(EVENTS);
 
-    run_all(workers);
+    worker_take_turns(workers, PROCESS_COUNT, 100);
 
     json_object *frames = top_finish(top);
 

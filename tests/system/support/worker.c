@@ -99,6 +99,16 @@ void worker_step(struct worker *worker)
     worker_wait(worker);
 }
 
+void worker_take_turns(struct worker *const *workers, size_t count, double switches)
+{
+    for (size_t i = 0; i < count; i++)
+        worker_resume(workers[i]);
+    for (size_t i = 0; i < count; i++) {
+        worker_wait(workers[i]);
+        check(workers[i]->used.context_switches > switches, "the workers did not take turns");
+    }
+}
+
 const char *workload_named(const char *comm)
 {
     const char *link = scratch_path(comm);

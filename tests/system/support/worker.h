@@ -28,6 +28,8 @@ void worker_resume(const struct worker *worker);
 void worker_wait(struct worker *worker);
 /* Both of the above. */
 void worker_step(struct worker *worker);
+/* Steps them all at once. Fails the test unless each has had more than that many switches. */
+void worker_take_turns(struct worker *const *workers, size_t count, double switches);
 
 /* A path to the `workload` program under which it runs as `comm`. */
 const char *workload_named(const char *comm);
