@@ -5,11 +5,11 @@
 #include <unistd.h>
 
 #include "base/log.h"
+#include "counter/topology.h"
 
 int unwatched_open(const struct count_request *request)
 {
-    return request->leaves_out_cpus ? open("/sys/devices/system/cpu/online", O_RDONLY | O_CLOEXEC)
-                                    : -1;
+    return request->leaves_out_cpus ? open(CPU_DIRECTORY "/online", O_RDONLY | O_CLOEXEC) : -1;
 }
 
 void unwatched_find(int fd, const struct count_request *request, struct cpu_list *unwatched)

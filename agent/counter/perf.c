@@ -99,7 +99,7 @@ static long perf_paranoid_level(void)
 {
     char text[16];
 
-    file_read(text, sizeof(text), "/proc/sys/kernel/perf_event_paranoid");
+    file_read(text, sizeof(text), PERF_PARANOID_PATH);
     return strtol(text, NULL, 10);
 }
 

@@ -6,6 +6,7 @@
 #include "event/event.h"
 #include "records.h"
 
+#define PERF_PARANOID_PATH "/proc/sys/kernel/perf_event_paranoid"
 #define PERF_SAMPLE_LIMIT_PATH "/proc/sys/kernel/perf_event_max_sample_rate"
 
 /* Whether KVM hands the core PMU over to its guests, so that our events must leave them out. */

@@ -8,7 +8,6 @@
 #include "base/cleanup.h"
 #include "base/file.h"
 
-#define CPU_DIRECTORY "/sys/devices/system/cpu"
 #define PMU_DIRECTORY "/sys/bus/event_source/devices"
 
 /* Firmware that does not know gives -1, which counts as 0. */

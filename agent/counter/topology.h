@@ -3,6 +3,8 @@
 
 #include "base/cpu_list.h"
 
+#define CPU_DIRECTORY "/sys/devices/system/cpu"
+
 enum {
     CPU_MODEL_SIZE = 96,
     CORE_TYPE_SIZE = 32

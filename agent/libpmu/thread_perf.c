@@ -62,7 +62,7 @@ int thread_perf_explain(const struct event *event, const struct perf_event_attr 
     if (result == -ESRCH)
         return error_set(error, ESRCH, "there is no thread %d", tid);
     if (is_denied(result)) {
-        file_read(level, sizeof(level), "/proc/sys/kernel/perf_event_paranoid");
+        file_read(level, sizeof(level), PERF_PARANOID_PATH);
         return error_set(error, EACCES,
                          "cannot count %s: permission denied, with kernel.perf_event_paranoid at "
                          "%s; %s",

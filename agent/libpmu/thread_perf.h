@@ -5,9 +5,7 @@
 
 #include "event/event.h"
 
-/* Returns the descriptor or a negative errno. */
-
-/* Says why that failed and what would help, and returns `result`. */
+/* Says why perf_open_attr failed and what would help, and returns `result`. */
 int thread_perf_explain(const struct event *event, const struct perf_event_attr *attr, pid_t tid,
                         int result, struct error *error);
 
