@@ -8,13 +8,15 @@
 # make install   honours DESTDIR and PREFIX
 # make deb       a Debian package, in build/
 #
-# Cross-build with: make CC=aarch64-linux-gnu-gcc SYSROOT=DIR BUILD=build/arm64
+# CC must be GCC 16 or clang 22, or later. To cross-build:
+#
+# make CC='clang-22 --target=aarch64-linux-gnu' SYSROOT=DIR BUILD=build/arm64
 
 VERSION := 0.2.0
 BUILD ?= build
 PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
-CLANG ?= clang
+CLANG ?= clang-22
 BPFTOOL ?= $(firstword $(wildcard /usr/sbin/bpftool) bpftool)
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 

@@ -52,7 +52,7 @@ static __always_inline int flush_cpu(const struct flush_request *request, bool w
         stint_end(cpu, view.task, view.credentials->uid.val,
                   cpu->counted & ~deferred & ~request->abandoned);
         split_finish(cpu, view.task);
-        charge_events(cpu, NULL, request->counted & ~cpu->counted);
+        charge_events(cpu, nullptr, request->counted & ~cpu->counted);
         if (with_times)
             read_times(cpu);
     }
@@ -61,7 +61,7 @@ static __always_inline int flush_cpu(const struct flush_request *request, bool w
     cpu->exact = online ? request->exact : 0;
     if (request->swap_banks) {
         cpu->closed = cpu->open;
-        cpu->open = (struct bank){0};
+        cpu->open = (struct bank){};
         cpu->owner++;
     }
     cpu->unnamed = unnamed;

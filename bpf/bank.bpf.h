@@ -57,7 +57,7 @@ static __always_inline struct index_entry *index_find(struct cpu_record *cpu, __
     struct index_set *set = bpf_map_lookup_elem(&record_index, &key);
 
     if (!set)
-        return NULL;
+        return nullptr;
     for (int way = 0; way < INDEX_WAYS; way++) {
         __u32 difference = set->ways[way].tag ^ tag;
 

@@ -111,7 +111,7 @@ static __always_inline void stint_recover(struct cpu_record *cpu, const struct t
         return;
     record->flags |= RECORD_RECOVERED;
     if (task_has_had_cpu(view->task, 1))
-        record->first = (struct life){0};
+        record->first = (struct life){};
 }
 
 /* Makes sure that the running record is the current task's, with the name that a rename gave it.
@@ -203,7 +203,7 @@ static __always_inline void stint_split(struct task_struct *task, const struct t
     stint_confirm(cpu, &view);
 
     /* Its record was opened after the move, so it has the wrong cgroup. */
-    struct task_record *recovered = unseen && !renaming ? record_at(cpu->running) : NULL;
+    struct task_record *recovered = unseen && !renaming ? record_at(cpu->running) : nullptr;
 
     if (recovered && recovered->opened_ns)
         recovered->key.cgroup_id = cgroup_just_left(task);

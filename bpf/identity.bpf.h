@@ -2,8 +2,6 @@
  */
 #pragma once
 
-#include <stdbool.h>
-
 #include "kfuncs.bpf.h"
 
 enum {

@@ -5,7 +5,6 @@
 
 #include <bpf/bpf_core_read.h>
 #include <bpf/bpf_helpers.h>
-#include <stdbool.h>
 
 #include "records.h"
 

@@ -118,7 +118,7 @@ static __always_inline bool submit(void *context, struct stack_record *record)
     barrier_var(size);
     if (size > sizeof(*record) || bpf_perf_event_output(context, &rings, CURRENT_CPU, record, size))
         return false;
-    record->counts = (struct sample_counts){0};
+    record->counts = (struct sample_counts){};
     bpf_map_update_elem(&stacks, &record->key, &record->counts, ONLY_IF_NEW);
     return true;
 }
@@ -179,12 +179,12 @@ static __always_inline struct scratch *sample(void *context, struct profile_cpu 
 
     cpu->overflows++;
     if (!sampling || !is_in_scope(&current))
-        return NULL;
+        return nullptr;
 
     struct scratch *scratch = this_scratch();
 
     if (!scratch)
-        return NULL;
+        return nullptr;
 
     struct stack_record *record = &scratch->record;
 
@@ -205,7 +205,7 @@ SEC("perf_event")
 int on_overflow(struct bpf_perf_event_data *context)
 {
     struct profile_cpu *cpu = this_cpu();
-    struct scratch *scratch = cpu ? sample(context, cpu, context->sample_period) : NULL;
+    struct scratch *scratch = cpu ? sample(context, cpu, context->sample_period) : nullptr;
 
     if (scratch && want_branches)
         submit_edges(
@@ -233,7 +233,7 @@ int on_switch(const __u64 *arguments)
     struct task_struct *prev = (struct task_struct *)arguments[1];
     struct stint ending = stint_of(prev), next = stint_of((struct task_struct *)arguments[2]);
     struct profile_cpu *cpu = this_cpu();
-    struct window rise = {0};
+    struct window rise = {};
     struct current current;
 
     if (!sampling || !cpu || !window_enter(cpu))

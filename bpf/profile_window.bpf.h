@@ -4,7 +4,7 @@
 #include "profile_maps.bpf.h"
 #include "records.h"
 
-#define FIRST_ERROR ((__u64)-4095)
+#define FIRST_ERROR ((__u64) - 4095)
 
 /* An overflow can interrupt the context switch. Nothing else nests, so no atomics are needed. */
 static __always_inline bool window_enter(struct profile_cpu *cpu)
@@ -69,14 +69,14 @@ static __always_inline bool is_inside_switch(struct profile_cpu *cpu, struct sti
     bool early = is_same_stint(cpu->running, (struct stint){stint.task, stint.switches - 1});
     bool late = is_same_stint(cpu->left, stint);
 
-    cpu->left = early ? stint : (struct stint){0};
+    cpu->left = early ? stint : (struct stint){};
     return early != late;
 }
 
 static __always_inline void window_take(struct profile_cpu *cpu, struct stint stint,
                                         struct window *window)
 {
-    struct window rise = {0};
+    struct window rise = {};
 
     if (!window_enter(cpu))
         return;
@@ -90,7 +90,7 @@ static __always_inline void window_take(struct profile_cpu *cpu, struct stint st
 
     if (earlier) {
         window_add(window, earlier);
-        *earlier = (struct window){0};
+        *earlier = (struct window){};
     }
     window_leave(cpu);
 }

@@ -153,7 +153,7 @@ struct notice {
 
 /* When a counter of 48 bits steps back, its driver takes that for a wrap, and adds nearly 2^48. A
  * true rise this large would take the fastest event half an hour without a reading. */
-static inline _Bool rise_is_a_jump(__u64 rise)
+static inline bool rise_is_a_jump(__u64 rise)
 {
     return rise >> 46;
 }

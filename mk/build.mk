@@ -1,12 +1,13 @@
 # Compiling and linking. Every file in agent/cmd is a program; the rest is one archive, from which
 # each program takes, and links the libraries for, only what it uses.
 
+STANDARD := -std=gnu23
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla -Wwrite-strings \
 	-Wstrict-prototypes -Wmissing-prototypes $(WERROR)
 INCLUDES := -Iagent -Iinclude -isystem $(BUILD)/skeleton
 DEFINES := -D_GNU_SOURCE -DPMU_VERSION='"$(VERSION)"'
 TARGET_FLAGS := $(if $(SYSROOT),--sysroot=$(SYSROOT))
-COMPILE = $(CC) -std=gnu11 $(TARGET_FLAGS) $(WARNINGS) $(INCLUDES) $(DEFINES) \
+COMPILE = $(CC) $(STANDARD) $(TARGET_FLAGS) $(WARNINGS) $(INCLUDES) $(DEFINES) \
 	-fstack-protector-strong $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(TARGET_FLAGS) $(CFLAGS) -Wl,--as-needed,-z,relro,-z,now $(LDFLAGS)
 LIBRARIES := -lbpf -lmicrohttpd -lgnutls -ldeflate -lcap -ljson-c -lunistring -linih -lsystemd -lm
@@ -14,8 +15,8 @@ LIBRARIES += -ldw -lelf -liberty -lprotobuf-c
 LIBRARIES += -lncursesw
 LINK_SUITE = mkdir -p $(@D) && $(LINK) $(filter %.o,$^) $(ARCHIVE) -lcmocka $(LIBRARIES) -o $@
 
-BPF_FLAGS := -target bpf -mcpu=v3 -std=gnu11 -O2 -g -Wall -Wextra -Wno-unused-parameter $(WERROR) \
-	-Ivmlinux -Iinclude
+BPF_FLAGS := -target bpf -mcpu=v3 $(STANDARD) -O2 -g -Wall -Wextra -Wno-unused-parameter \
+	$(WERROR) -Ivmlinux -Iinclude
 
 BPF_SOURCES := $(wildcard bpf/*.bpf.c)
 SKELETONS := $(BPF_SOURCES:bpf/%.bpf.c=$(BUILD)/skeleton/%.skel.h)
@@ -31,8 +32,14 @@ $(shell mkdir -p $(BUILD))
 $(file >$(FLAGS_STAMP),$(COMPILE) $(LINK) $(BPF_FLAGS))
 endif
 
+# Without this check, an older compiler gives a page of errors that do not name the cause.
+.PHONY: compiler
+compiler:
+	@printf '#if __GNUC__ < 16 && __clang_major__ < 22\n#error\n#endif\n' | $(CC) -E - >/dev/null 2>&1 || \
+		{ echo 'make: $(CC) is not GCC 16 or later; install that, or add CC=$(CLANG)' >&2; false; }
+
 vpath %.bpf.c bpf
-$(BUILD)/obj/%.bpf.o: %.bpf.c $(FLAGS_STAMP)
+$(BUILD)/obj/%.bpf.o: %.bpf.c $(FLAGS_STAMP) | compiler
 	@mkdir -p $(@D)
 	$(CLANG) $(BPF_FLAGS) -MMD -MP -MT $@ -MF $(@:.o=.d) -c $< -o $@.debug
 	$(BPFTOOL) gen object $@ $@.debug

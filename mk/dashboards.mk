@@ -1,7 +1,6 @@
 # The dashboards and rules: against Grafana's schema, in promtool, and in a running Prometheus.
 
 DASHBOARDS := $(wildcard dashboards/*.json)
-SCHEMA_PACKAGES := @grafana/schema@11.6.0 typescript@5.7.3
 SCHEMA_PREFIX := $(BUILD)/grafana-schema
 GUEST_SCRAPES := $(BUILD)/guest-scrapes.txt
 DASHBOARD_SUITE := $(BUILD)/tests/dashboard-tests
@@ -9,8 +8,9 @@ RULES_BENCH := $(BUILD)/tests/rules-bench
 
 .PHONY: bench-rules test-dashboards test-dashboard-schema test-rules
 
-$(SCHEMA_PREFIX)/.installed: mk/dashboards.mk
-	npm install --silent --prefix $(@D) --ignore-scripts --no-audit --no-fund $(SCHEMA_PACKAGES)
+$(SCHEMA_PREFIX)/.installed: tests/dashboards/package.json
+	install -D -m 644 -t $(@D) $<
+	npm install --loglevel=error --prefix $(@D) --engine-strict --ignore-scripts --no-audit --no-fund
 	@touch $@
 
 test-dashboard-schema: $(SCHEMA_PREFIX)/.installed

@@ -24,7 +24,7 @@ LIBPMU_OBJECTS := $(patsubst %.c,$(BUILD)/pic/%.o,$(wildcard agent/libpmu/*.c) $
 all: $(LIBPMU_FILES)
 install: install-libpmu
 
-$(BUILD)/pic/%.o: %.c $(FLAGS_STAMP)
+$(BUILD)/pic/%.o: %.c $(FLAGS_STAMP) | compiler
 	@mkdir -p $(@D)
 	$(COMPILE) -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections -fno-lto \
 		-MD -MP -c $< -o $@

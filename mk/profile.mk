@@ -6,12 +6,11 @@ $(PPROF).c $(PPROF).h &: agent/profile/pprof.proto
 	@mkdir -p $(@D)
 	protoc-c --proto_path=$(<D) --c_out=$(@D) $<
 
-$(PPROF).o: $(PPROF).c $(FLAGS_STAMP)
+$(PPROF).o: $(PPROF).c $(FLAGS_STAMP) | compiler
 	$(COMPILE) -w -c $< -o $@
 
 $(ARCHIVE): $(PPROF).o
 $(BUILD)/obj/agent/profile/pprof.o $(BUILD)/tidy/agent/profile/pprof.ok: $(PPROF).h
-$(BUILD)/obj/agent/profile/flame.o: agent/profile/flame.js
 
 # The tests' subject is static like its neighbours, and again as distributions build programs.
 FRAME_POINTERS := -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer

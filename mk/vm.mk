@@ -15,7 +15,7 @@ GUEST_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/pmu-agent
 GUEST_RESULTS := $(BUILD)/guest-results
 
 # The arm64 guests get every library that the host builds with, but not those of its tools.
-ARM_PACKAGES := busybox-static linux-perf libgcc-s1 \
+ARM_PACKAGES := busybox-static linux-perf libgcc-12-dev \
 	$(filter-out libclang% libssl-dev,$(filter %-dev,$(shell sed 's/\#.*//' scripts/packages.txt)))
 ARM_BUILD := $(BUILD)/arm64
 
@@ -23,7 +23,8 @@ ARM_BUILD := $(BUILD)/arm64
 hash_of = $(shell { $1; } | sha256sum | cut -c 1-16)
 SYSROOT_STAMP := $(GUEST_CACHE)/sysroot/.$(call hash_of,echo $(ARM_PACKAGES))
 X86_TREE := $(GUEST_CACHE)/x86-tree-$(call hash_of,\
-	dpkg-query -W linux-source-6.12 gcc-12 dwarves 2>&1; cat tests/vm/x86/prepare-tree tests/vm/x86/kernel.config)
+	dpkg-query -W linux-source-6.12 dwarves 2>&1; gcc --version; \
+	cat tests/vm/x86/prepare-tree tests/vm/x86/kernel.config)
 X86_KERNEL := $(X86_TREE)/kernel-$(call hash_of,cat $(sort $(wildcard tests/vm/x86/*)))
 
 machine_of = $(firstword $(subst -, ,$1))
@@ -45,7 +46,8 @@ $(X86_KERNEL):
 	tests/vm/x86/build-kernel $(X86_TREE) $@
 
 $(ARM_BUILD)/initramfs.cpio: sysroot
-	$(MAKE) CC=aarch64-linux-gnu-gcc SYSROOT=$(abspath $(GUEST_CACHE))/sysroot BUILD=$(ARM_BUILD) $@
+	$(MAKE) CC='$(CLANG) --target=aarch64-linux-gnu' SYSROOT=$(abspath $(GUEST_CACHE))/sysroot \
+		BUILD=$(ARM_BUILD) $@
 
 $(BUILD)/initramfs.cpio: $(SYSTEM_FILES) tests/vm/pack tests/vm/init
 	tests/vm/pack $(or $(SYSROOT),/) $$($(CC) -dumpmachine) $(BUILD) $(SYSTEM_FILES) >$@

@@ -1,7 +1,6 @@
 /* When a CPU leaves exact accounting, and how often its events then interrupt. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #include "records.h"

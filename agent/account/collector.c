@@ -67,7 +67,7 @@ static void follow_sample_limit(struct collector *collector)
     if (!hardware)
         return;
     context->sample_limit = pread(collector->sample_limit_fd, text, sizeof(text) - 1, 0) > 0
-                                ? strtoull(text, NULL, 10)
+                                ? strtoull(text, nullptr, 10)
                                 : ASSUMED_SAMPLE_LIMIT;
 
     bool too_low = context->sample_limit <= clock_ticks_per_second();
@@ -131,7 +131,7 @@ static int load_programs(struct collector *collector, struct error *error)
     keep_blocks_up_to(BTF_BLOCK_BYTES);
     if ((result = programs_open(programs, &needs, error)) < 0)
         return result;
-    collector->notices = ring_buffer__new(programs->notices_fd, take_notice, collector, NULL);
+    collector->notices = ring_buffer__new(programs->notices_fd, take_notice, collector, nullptr);
     if (!collector->notices || (collector->wake_fd = epoll_create1(EPOLL_CLOEXEC)) < 0 ||
         epoll_ctl(collector->wake_fd, EPOLL_CTL_ADD, programs->notices_fd,
                   &(struct epoll_event){.events = EPOLLIN}) < 0)

@@ -32,7 +32,7 @@ static void read_coverage(struct counted_cpu *cpu, const struct cpu_context *con
 
         if (!context->programs.flush_reads_times &&
             perf_read(cpu->counters.items[event].fd, &reading) < 0)
-            reading = (struct perf_reading){0};
+            reading = (struct perf_reading){};
         coverage_update(&cpu->coverage[event], reading);
     }
 }
@@ -88,7 +88,7 @@ static int replace_counters(struct counted_cpu *cpu, const struct cpu_context *c
         cpu_counters_close(&cpu->counters);
     read_coverage(cpu, context);
     for (uint32_t event = 0; event < TASK_EVENT_LIMIT; event++)
-        cpu->coverage[event].recent = (struct perf_reading){0};
+        cpu->coverage[event].recent = (struct perf_reading){};
     return result < 0 ? kernel_explain(result, "run", error) : 0;
 }
 

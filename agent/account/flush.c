@@ -22,7 +22,7 @@ static void *flush_some(void *argument)
     for (size_t i; (i = __atomic_fetch_add(&work->next, 1, __ATOMIC_RELAXED)) < work->count;)
         if (!work->cpus[i].asleep)
             cpu_flush(&work->cpus[i], work->context);
-    return NULL;
+    return nullptr;
 }
 
 void flush_all(struct counted_cpu *cpus, size_t count, const struct cpu_context *context)
@@ -37,9 +37,9 @@ void flush_all(struct counted_cpu *cpus, size_t count, const struct cpu_context 
         awake += !cpus[i].asleep;
     }
     while (started < THREAD_LIMIT && (started + 2) * CPUS_PER_THREAD <= awake &&
-           pthread_create(&threads[started], NULL, flush_some, &work) == 0)
+           pthread_create(&threads[started], nullptr, flush_some, &work) == 0)
         started++;
     flush_some(&work);
     while (started > 0)
-        pthread_join(threads[--started], NULL);
+        pthread_join(threads[--started], nullptr);
 }

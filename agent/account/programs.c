@@ -37,7 +37,7 @@ struct features {
 static bool has_member(const struct btf *btf, const char *type_name, const char *member)
 {
     int32_t id = btf__find_by_name_kind(btf, type_name, BTF_KIND_STRUCT);
-    const struct btf_type *type = id > 0 ? btf__type_by_id(btf, (uint32_t)id) : NULL;
+    const struct btf_type *type = id > 0 ? btf__type_by_id(btf, (uint32_t)id) : nullptr;
 
     for (uint32_t i = 0; type && i < btf_vlen(type); i++)
         if (strcmp(btf__name_by_offset(btf, btf_members(type)[i].name_off), member) == 0)
@@ -117,7 +117,7 @@ static int open_object(struct programs *programs, bool with_kfuncs)
         return result;
     if (with_kfuncs)
         object->skeleton->data = account_kfuncs_bpf__elf_bytes(&object->skeleton->data_sz);
-    return bpf_object__open_skeleton(object->skeleton, NULL);
+    return bpf_object__open_skeleton(object->skeleton, nullptr);
 }
 
 static int load(struct programs *programs, const struct program_needs *needs,
@@ -148,14 +148,14 @@ static int load(struct programs *programs, const struct program_needs *needs,
     programs->flush_fd =
         bpf_program__fd(with_times ? object->progs.flush_with_times : object->progs.flush);
     if (result == 0 && identify)
-        result = bpf_prog_test_run_opts(bpf_program__fd(object->progs.identify_agent), NULL);
+        result = bpf_prog_test_run_opts(bpf_program__fd(object->progs.identify_agent), nullptr);
     return result;
 }
 
 static int free_chunk(struct programs *programs, uint32_t first_record)
 {
-    return bpf_map_update_elem(bpf_map__fd(programs->object->maps.free_chunks), NULL, &first_record,
-                               BPF_ANY);
+    return bpf_map_update_elem(bpf_map__fd(programs->object->maps.free_chunks), nullptr,
+                               &first_record, BPF_ANY);
 }
 
 /* The agent is woken when half of the pool is in use. */
@@ -207,7 +207,7 @@ static uint64_t time_rename(void)
 
 int programs_open(struct programs *programs, const struct program_needs *needs, struct error *error)
 {
-    struct features features = {0};
+    struct features features = {};
     int result = probe_features(&features);
 
     *programs = (struct programs){.kernel_counts_waits = features.wait_counts};
@@ -240,7 +240,7 @@ void programs_close(struct programs *programs)
     if (programs->records)
         munmap(programs->records, programs->records_size);
     account_bpf__destroy(programs->object);
-    *programs = (struct programs){0};
+    *programs = (struct programs){};
 }
 
 static int run_flush(const struct programs *programs, const struct flush_request *request,
@@ -298,7 +298,7 @@ void programs_release_bank(struct programs *programs, uint32_t cpu)
 
 uint64_t programs_missed_renames(const struct programs *programs)
 {
-    struct bpf_prog_info info = {0};
+    struct bpf_prog_info info = {};
     uint32_t size = sizeof(info);
     int fd = bpf_program__fd(programs->object->progs.on_rename);
 

@@ -1,7 +1,6 @@
 /* The accounting programs, loaded and attached, and the maps that they share with the agent. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

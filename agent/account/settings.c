@@ -46,19 +46,19 @@ static int parse_records(void *target, const char *text, struct error *error)
 
 #define AT(field) offsetof(struct count_settings, field)
 const struct option_spec count_options[] = {
-    {"events", 'e', "LIST", option_append, AT(events), NULL,
+    {"events", 'e', "LIST", option_append, AT(events), nullptr,
      "Events in perf's syntax; repeatable [cycles,instructions,cache-misses]"},
-    {"skip-unsupported", 0, NULL, option_flag, AT(skip_unsupported), NULL,
+    {"skip-unsupported", 0, nullptr, option_flag, AT(skip_unsupported), nullptr,
      "Go on without named events that this machine lacks"},
     {"accounting", 0, "MODE", parse_accounting, AT(accounting), "auto",
      "exact, overflow, or auto: exact within the budget"},
     {"budget", 0, "PERCENT", parse_percent, AT(budget), "1",
      "Share of each CPU that auto may spend reading counters"},
-    {"cpus", 0, "LIST", option_string, AT(cpus), NULL,
+    {"cpus", 0, "LIST", option_string, AT(cpus), nullptr,
      "CPUs to count on [all but isolated and nohz_full ones]"},
-    {"max-records", 0, "N", parse_records, AT(max_records), NULL,
+    {"max-records", 0, "N", parse_records, AT(max_records), nullptr,
      "Task records in the kernel [32,768 and 512 a CPU]"},
-    {0},
+    {},
 };
 
 /* A kernel without the feature has no such list, or says "(null)". */
@@ -67,7 +67,7 @@ static struct cpu_list read_optional_cpus(const char *name)
     struct cpu_list cpus;
     struct error ignored;
 
-    return topology_read_cpus(&cpus, name, &ignored) == 0 ? cpus : (struct cpu_list){0};
+    return topology_read_cpus(&cpus, name, &ignored) == 0 ? cpus : (struct cpu_list){};
 }
 
 static int choose_cpus(struct count_request *request, const char *text, struct error *error)
@@ -106,8 +106,8 @@ int count_request_make(struct count_request *request, const struct count_setting
         error_prefix(error, "--cpus");
         return result;
     }
-    return event_list_parse(&request->events, settings->events.items, settings->events.count, NULL,
-                            error);
+    return event_list_parse(&request->events, settings->events.items, settings->events.count,
+                            nullptr, error);
 }
 
 void count_request_destroy(struct count_request *request)

@@ -12,7 +12,7 @@ void snapshot_init(struct snapshot *snapshot)
     {name, help, (is_time) ? SECONDS_PER_NS : 1, .counted = true},
     static const struct snapshot_column built_in[] = {BUILT_IN_COLUMNS(AS_COLUMN)};
 
-    *snapshot = (struct snapshot){0};
+    *snapshot = (struct snapshot){};
     memcpy(snapshot_extend(&snapshot->columns, COLUMN_FIRST_EVENT), built_in, sizeof(built_in));
     snapshot_reset(snapshot);
 }
@@ -27,7 +27,7 @@ void snapshot_destroy(struct snapshot *snapshot)
     free(snapshot->counts.items);
     free(snapshot->departed.items);
     free(snapshot->strings.items);
-    *snapshot = (struct snapshot){0};
+    *snapshot = (struct snapshot){};
 }
 
 void snapshot_reset(struct snapshot *snapshot)

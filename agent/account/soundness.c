@@ -4,7 +4,7 @@
 
 #include "account/snapshot.h"
 
-#define IS_TERMINATED(text) (memchr(text, '\0', sizeof(text)) != NULL)
+#define IS_TERMINATED(text) (memchr(text, '\0', sizeof(text)) != nullptr)
 
 /* To load any other byte as a bool is undefined. */
 static bool is_boolean(const bool *flag)
@@ -84,7 +84,7 @@ static bool rows_are_sound(const struct snapshot *snapshot, const struct cpu_lis
 
 bool snapshot_is_sound(const struct snapshot *snapshot)
 {
-    struct cpu_list cpus = {0};
+    struct cpu_list cpus = {};
 
     return columns_are_sound(snapshot) && events_are_sound(snapshot) &&
            cpus_are_sound(snapshot, &cpus) && rows_are_sound(snapshot, &cpus);

@@ -92,7 +92,7 @@ struct event_survey {
 static struct event_survey survey_event(const struct counted_cpu *cpus, size_t cpu_count,
                                         uint32_t index)
 {
-    struct event_survey survey = {0};
+    struct event_survey survey = {};
 
     for (const struct counted_cpu *cpu = cpus; cpu < cpus + cpu_count; cpu++) {
         const struct coverage *coverage = &cpu->coverage[index];

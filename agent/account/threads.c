@@ -48,7 +48,7 @@ static struct thread *find_or_add(struct threads *threads, const struct task_rec
 static void leave_recent(struct threads *threads, const struct thread *thread)
 {
     if (threads->recent[thread->recent_at] == thread)
-        threads->recent[thread->recent_at] = NULL;
+        threads->recent[thread->recent_at] = nullptr;
 }
 
 static struct thread *thread_of(struct threads *threads, const struct task_record *record)
@@ -204,5 +204,5 @@ void threads_destroy(struct threads *threads)
     free(threads->free_slots.items);
     free(threads->exited.items);
     free(threads->exited_before.items);
-    *threads = (struct threads){0};
+    *threads = (struct threads){};
 }

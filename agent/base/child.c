@@ -27,9 +27,9 @@ static const int relayed_signals[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP};
 static struct sigaction saved_actions[ARRAY_SIZE(relayed_signals)];
 static const struct child *relay_target;
 
-static _Noreturn void run_when_released(int gate_fd, char *const *argv)
+[[noreturn]] static void run_when_released(int gate_fd, char *const *argv)
 {
-    struct failure failure = {0};
+    struct failure failure = {};
     char go;
 
     /* What exec does before it renames the process is the command's work, not ours. */
@@ -73,15 +73,14 @@ int child_hold(struct child *child, char *const *argv, struct error *error)
     return 0;
 }
 
-static void relay(int number, siginfo_t *info, void *context)
+static void relay(int number, siginfo_t *info, void *)
 {
     int saved_errno = errno;
 
-    (void)context;
     /* The terminal's went to the whole process group, but its hangup to the session's leader. */
     if (info->si_code == SI_KERNEL ? number == SIGHUP && getsid(0) == getpid()
                                    : info->si_pid != relay_target->pid)
-        pidfd_send_signal(relay_target->ended_fd, number, NULL, 0);
+        pidfd_send_signal(relay_target->ended_fd, number, nullptr, 0);
     errno = saved_errno;
 }
 
@@ -120,8 +119,8 @@ int child_wait(struct child *child)
         child->exit_status =
             WIFSIGNALED(status) ? EXIT_SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
     for (size_t i = 0; relay_target == child && i < ARRAY_SIZE(relayed_signals); i++)
-        sigaction(relayed_signals[i], &saved_actions[i], NULL);
-    relay_target = NULL;
+        sigaction(relayed_signals[i], &saved_actions[i], nullptr);
+    relay_target = nullptr;
     child->pid = 0;
     closep(&child->ended_fd);
     return child->exit_status;
@@ -130,13 +129,13 @@ int child_wait(struct child *child)
 bool child_reap_orphans(pid_t command)
 {
     for (;;) {
-        siginfo_t ended = {0};
+        siginfo_t ended = {};
 
         if (waitid(P_ALL, 0, &ended, WEXITED | WNOHANG | WNOWAIT) < 0 || !ended.si_pid)
             return false;
         if (ended.si_pid == command)
             return true;
-        waitpid(ended.si_pid, NULL, 0);
+        waitpid(ended.si_pid, nullptr, 0);
     }
 }
 
@@ -147,7 +146,7 @@ int child_step_aside(struct error *error)
     if (pid <= 0)
         return pid < 0 ? error_set(error, errno, "cannot fork: %m") : 0;
 
-    struct child successor = {pid, pidfd_open(pid, 0), -1, EXIT_RUNTIME, NULL};
+    struct child successor = {pid, pidfd_open(pid, 0), -1, EXIT_RUNTIME, nullptr};
 
     signal(SIGCHLD, SIG_DFL);
     start_relaying(&successor);

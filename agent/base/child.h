@@ -5,7 +5,6 @@
  * the terminal's reach it by themselves, and those sent to us alone are passed on. */
 #pragma once
 
-#include <stdbool.h>
 #include <sys/types.h>
 
 #include "base/error.h"

@@ -10,7 +10,7 @@
 
 /* Defines destroy##p, for CLEANUP on a pointer that `destroy` frees. */
 #define DEFINE_CLEANUP(type, destroy)                                                              \
-    static inline void destroy##p(__typeof__(type) *pointer)                                       \
+    static inline void destroy##p(typeof(type) *pointer)                                           \
     {                                                                                              \
         if (*pointer)                                                                              \
             destroy(*pointer);                                                                     \
@@ -18,8 +18,8 @@
 
 #define TAKE_PTR(pointer)                                                                          \
     ({                                                                                             \
-        __typeof__(pointer) taken = (pointer);                                                     \
-        (pointer) = NULL;                                                                          \
+        typeof(pointer) taken = (pointer);                                                         \
+        (pointer) = nullptr;                                                                       \
         taken;                                                                                     \
     })
 

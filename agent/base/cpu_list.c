@@ -61,7 +61,7 @@ static uint32_t take_cpu(const char **text)
 
 int cpu_list_parse(struct cpu_list *list, const char *text, struct error *error)
 {
-    *list = (struct cpu_list){0};
+    *list = (struct cpu_list){};
     for (const char *at = text; *(at += strspn(at, ", \t"));) {
         uint32_t first = take_cpu(&at);
         uint32_t last = first;

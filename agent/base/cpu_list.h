@@ -1,7 +1,6 @@
 /* Sets of CPUs, in the kernel's "0-3,8" notation. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/error.h"

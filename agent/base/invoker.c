@@ -19,7 +19,7 @@ struct own_ids {
 static int read_id(const char *variable, uint32_t *id, struct error *error)
 {
     const char *text = getenv(variable);
-    char *end = NULL;
+    char *end = nullptr;
     unsigned long value = text ? strtoul(text, &end, 10) : 0;
 
     if (end == text || *end || value >= UINT32_MAX)
@@ -51,7 +51,7 @@ static int assume(struct own_ids *own, struct error *error)
         setenv("USER", user->pw_name, 1);
         setenv("LOGNAME", user->pw_name, 1);
     }
-    if ((user ? initgroups(user->pw_name, gid) : setgroups(0, NULL)) < 0 ||
+    if ((user ? initgroups(user->pw_name, gid) : setgroups(0, nullptr)) < 0 ||
         (own ? setegid(gid) || seteuid(uid) : setresgid(gid, gid, gid) || setresuid(uid, uid, uid)))
         return error_set(error, errno, "cannot become user %u, who called sudo: %m", uid);
     return 0;
@@ -67,12 +67,12 @@ static void restore(struct own_ids *own)
 
 int invoker_become(struct error *error)
 {
-    return assume(NULL, error);
+    return assume(nullptr, error);
 }
 
 int invoker_open_output(const char *path, int flags, struct error *error)
 {
-    CLEANUP(restore) struct own_ids own = {0};
+    CLEANUP(restore) struct own_ids own = {};
     int result = assume(&own, error);
 
     if (result < 0)
@@ -90,7 +90,7 @@ int invoker_open_output(const char *path, int flags, struct error *error)
 
 void invoker_unlink(const char *path)
 {
-    CLEANUP(restore) struct own_ids own = {0};
+    CLEANUP(restore) struct own_ids own = {};
     struct error ignored;
 
     if (assume(&own, &ignored) == 0)

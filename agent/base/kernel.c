@@ -68,17 +68,17 @@ bool kernel_forbids_probe_reads(void)
         {BPF_JMP | BPF_EXIT, 0, 0, 0, 0},
     };
     CLEANUP(closep)
-    int fd = bpf_prog_load(BPF_PROG_TYPE_RAW_TRACEPOINT, NULL, "GPL", read_nothing,
-                           ARRAY_SIZE(read_nothing), NULL);
+    int fd = bpf_prog_load(BPF_PROG_TYPE_RAW_TRACEPOINT, nullptr, "GPL", read_nothing,
+                           ARRAY_SIZE(read_nothing), nullptr);
 
     return fd == -EINVAL;
 }
 
 void *kernel_map_array(const struct bpf_map *map, size_t size)
 {
-    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, bpf_map__fd(map), 0);
+    void *memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, bpf_map__fd(map), 0);
 
-    return memory == MAP_FAILED ? NULL : memory;
+    return memory == MAP_FAILED ? nullptr : memory;
 }
 
 int kernel_explain(int result, const char *what, struct error *error)

@@ -1,7 +1,6 @@
 /* What loading any BPF program takes, and the words for when it is missing. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 
 #include "base/error.h"

@@ -8,7 +8,7 @@
 static void *library;
 
 #define FORWARD(function, ...)                                                                     \
-    (library ? ((__typeof__(&(function)))dlsym(library, #function))(__VA_ARGS__) : PFM_ERR_NOINIT)
+    (library ? ((typeof(&(function)))dlsym(library, #function))(__VA_ARGS__) : PFM_ERR_NOINIT)
 
 pfm_err_t pfm_initialize(void)
 {
@@ -45,5 +45,5 @@ int pfm_get_event_next(int idx)
 /* Only ever asked about an error of the loaded library. */
 const char *pfm_strerror(int code)
 {
-    return ((__typeof__(&pfm_strerror))dlsym(library, "pfm_strerror"))(code);
+    return ((typeof(&pfm_strerror))dlsym(library, "pfm_strerror"))(code);
 }

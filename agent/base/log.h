@@ -1,8 +1,6 @@
 /* One-line messages on stderr, after the program's name. */
 #pragma once
 
-#include <stdbool.h>
-
 extern bool log_verbose;
 
 void log_message(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -49,5 +49,5 @@ void *memory_release_spare(void *array, size_t *capacity, size_t used, size_t si
     *capacity = 0;
     free(array);
     malloc_trim(0);
-    return NULL;
+    return nullptr;
 }

@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-_Noreturn void memory_exhausted(void);
+[[noreturn]] void memory_exhausted(void);
 
 /* Zeroed. */
 void *memory_new(size_t count, size_t size) __attribute__((malloc, returns_nonnull));

@@ -89,9 +89,8 @@ int option_flag(void *target, const char *text, struct error *error)
     return 0;
 }
 
-int option_string(void *target, const char *text, struct error *error)
+int option_string(void *target, const char *text, struct error *)
 {
-    (void)error;
     *(const char **)target = text;
     return 0;
 }

@@ -18,13 +18,13 @@ struct common_settings {
 };
 
 static const struct option_spec common_specs[] = {
-    {"verbose", 'v', NULL, option_flag, offsetof(struct common_settings, verbose), NULL,
+    {"verbose", 'v', nullptr, option_flag, offsetof(struct common_settings, verbose), nullptr,
      "Add libbpf's and the verifier's messages"},
-    {"help", 'h', NULL, option_flag, offsetof(struct common_settings, help), NULL,
+    {"help", 'h', nullptr, option_flag, offsetof(struct common_settings, help), nullptr,
      "Show this help"},
-    {"version", 'V', NULL, option_flag, offsetof(struct common_settings, version), NULL,
+    {"version", 'V', nullptr, option_flag, offsetof(struct common_settings, version), nullptr,
      "Show the version"},
-    {0},
+    {},
 };
 
 /* Every group's options in one list, beside getopt's view of them. */
@@ -46,7 +46,7 @@ static void index_group(struct option_index *index, const struct option_group *g
 
         index->specs[i] = spec;
         index->targets[i] = (char *)group->settings + spec->offset;
-        index->longs[i] = (struct option){spec->name, spec->value_name != NULL, NULL,
+        index->longs[i] = (struct option){spec->name, spec->value_name != nullptr, nullptr,
                                           spec->letter ? spec->letter : FIRST_LONG_CODE + i};
         if (spec->letter) {
             letter[0] = spec->letter;
@@ -114,7 +114,7 @@ static bool apply_arguments(struct option_index *index, int argc, char **argv)
             return false;
 
     optind = 0;
-    for (int code; (code = getopt_long(argc, argv, index->letters, index->longs, NULL)) != -1;) {
+    for (int code; (code = getopt_long(argc, argv, index->letters, index->longs, nullptr)) != -1;) {
         int i = 0;
 
         while (i < index->count && index->longs[i].val != code)
@@ -134,7 +134,7 @@ const struct option_spec *options_find(const struct option_index *index, const c
     for (int i = 0; i < index->count; i++)
         if (strcmp(index->specs[i]->name, name) == 0)
             return index->specs[i];
-    return NULL;
+    return nullptr;
 }
 
 bool options_given(const struct option_index *index, const char *name)
@@ -156,8 +156,8 @@ int options_supply(struct option_index *index, const struct option_spec *spec, c
 
 int options_parse(const struct command_line *command, int argc, char **argv, int *exit_status)
 {
-    struct common_settings common = {0};
-    struct option_index index = {0};
+    struct common_settings common = {};
+    struct option_index index = {};
     struct error error;
 
     for (const struct option_group *group = command->groups; group->specs; group++)

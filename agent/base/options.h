@@ -1,7 +1,6 @@
 /* Command lines, from tables that also yield --help. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

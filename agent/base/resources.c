@@ -36,12 +36,12 @@ static uint64_t cgroup_memory_limit(void)
 
     char *path = strstr(membership, "\n0::/");
 
-    for (char *end = path ? strchrnul(path += strlen("\n0::"), '\n') : NULL; end;
+    for (char *end = path ? strchrnul(path += strlen("\n0::"), '\n') : nullptr; end;
          end = strrchr(path, '/')) {
         *end = '\0';
         if (file_read(text, sizeof(text), "/sys/fs/cgroup%s/memory.max", path) == 0 &&
             strcmp(text, "max") != 0) {
-            bytes = strtoull(text, NULL, 10);
+            bytes = strtoull(text, nullptr, 10);
             lowest = MIN(lowest, bytes);
         }
     }

@@ -14,9 +14,9 @@
 /* Empties a table whose handles are named hh, calling `destroy` on each item. */
 #define table_destroy(table, destroy)                                                              \
     do {                                                                                           \
-        __typeof__(table) next_item = (table);                                                     \
+        typeof(table) next_item = (table);                                                         \
         HASH_CLEAR(hh, table);                                                                     \
-        for (__typeof__(table) item; (item = next_item);) {                                        \
+        for (typeof(table) item; (item = next_item);) {                                            \
             next_item = item->hh.next;                                                             \
             destroy(item);                                                                         \
         }                                                                                          \

@@ -12,14 +12,15 @@
 #define SETTING(member) offsetof(struct break_settings, member)
 
 static const struct option_spec specs[] = {
-    {"event", 'e', "EVENT", option_append, SETTING(events), NULL, "The event to count"},
-    {"count", 'c', "N", option_count, SETTING(count), NULL,
+    {"event", 'e', "EVENT", option_append, SETTING(events), nullptr, "The event to count"},
+    {"count", 'c', "N", option_count, SETTING(count), nullptr,
      "Stop at the Nth; clocks count nanoseconds"},
-    {"pid", 'p', "PID", option_pid, SETTING(tid), NULL,
+    {"pid", 'p', "PID", option_pid, SETTING(tid), nullptr,
      "Count this thread, or this process's first, from now"},
-    {"continue", 0, NULL, option_flag, SETTING(resume), NULL, "With --pid: let a stopped one run"},
-    {"json", 0, NULL, option_flag, SETTING(json), NULL, "Print JSON"},
-    {0},
+    {"continue", 0, nullptr, option_flag, SETTING(resume), nullptr,
+     "With --pid: let a stopped one run"},
+    {"json", 0, nullptr, option_flag, SETTING(json), nullptr, "Print JSON"},
+    {},
 };
 
 static int check_settings(const struct break_settings *settings, struct error *error)
@@ -37,7 +38,7 @@ static int check_settings(const struct break_settings *settings, struct error *e
 
 static int resolve_event(struct event_list *list, const char *text, struct error *error)
 {
-    int result = thread_events_add(list, text, 1, NULL, error);
+    int result = thread_events_add(list, text, 1, nullptr, error);
 
     if (result == -E2BIG)
         return error_set(error, E2BIG, "'%s' is several events; give one", text);
@@ -49,7 +50,7 @@ static int resolve_event(struct event_list *list, const char *text, struct error
 
 int break_run(int argc, char **argv)
 {
-    struct break_settings settings = {0};
+    struct break_settings settings = {};
     const struct command_line command = {
         .usage = "break -e EVENT -c N [OPTION]... {-p PID | -- COMMAND...}\n"
                  "Stops a thread at its Nth event, prints where, and leaves it for a debugger.",
@@ -59,7 +60,7 @@ int break_run(int argc, char **argv)
         .groups = (const struct option_group[]){{specs, &settings}, {0}},
         .takes_operands = true,
     };
-    CLEANUP(event_list_destroy) struct event_list list = {0};
+    CLEANUP(event_list_destroy) struct event_list list = {};
     struct error error;
     int status, first = options_parse(&command, argc, argv, &status);
 

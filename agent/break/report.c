@@ -37,19 +37,19 @@ static struct place name_place(struct processes *processes, pid_t pid, uint64_t 
         is_kernel_address(address)
             ? (struct code_address){modules_kernel(&processes->modules), inside}
             : processes_resolve(processes, pid, inside);
-    const struct symbol *symbol = code.module ? module_find(code.module, code.offset) : NULL;
+    const struct symbol *symbol = code.module ? module_find(code.module, code.offset) : nullptr;
 
     return (struct place){
         .address = address,
-        .function = symbol ? name_of_symbol(symbol) : NULL,
-        .module = code.module ? name_clean(code.module->path) : NULL,
+        .function = symbol ? name_of_symbol(symbol) : nullptr,
+        .module = code.module ? name_clean(code.module->path) : nullptr,
         .offset = symbol ? code.offset + is_return - symbol->start : 0,
     };
 }
 
 static struct backtrace name_stack(const struct trap_sample *sample, pid_t pid)
 {
-    CLEANUP(processes_destroy) struct processes processes = {0};
+    CLEANUP(processes_destroy) struct processes processes = {};
     struct backtrace backtrace = {memory_new(sample->depth + 1, sizeof(struct place)), 0};
     bool is_return = false;
 
@@ -92,7 +92,7 @@ static void print_text(const struct stop *stop, const char *comm, const struct b
 
 static json_object *string_or_null(const char *text)
 {
-    return text ? json_object_new_string(text) : NULL;
+    return text ? json_object_new_string(text) : nullptr;
 }
 
 static json_object *place_as_json(const struct place *place)
@@ -104,7 +104,7 @@ static json_object *place_as_json(const struct place *place)
     json_object_object_add(object, "address", json_object_new_string(address));
     json_object_object_add(object, "function", string_or_null(place->function));
     json_object_object_add(object, "offset",
-                           place->function ? json_object_new_uint64(place->offset) : NULL);
+                           place->function ? json_object_new_uint64(place->offset) : nullptr);
     json_object_object_add(object, "module", string_or_null(place->module));
     return object;
 }

@@ -42,10 +42,10 @@ static int catch_signals(struct run *run, struct error *error)
         struct sigaction action;
 
         /* Blocked, one that nohup has us ignore would arrive after all. */
-        if (sigaction(numbers[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+        if (sigaction(numbers[i], nullptr, &action) == 0 && action.sa_handler != SIG_IGN)
             sigaddset(&set, numbers[i]);
     }
-    sigprocmask(SIG_BLOCK, &set, NULL);
+    sigprocmask(SIG_BLOCK, &set, nullptr);
     run->signals = signalfd(-1, &set, SFD_CLOEXEC);
     return run->signals < 0 ? error_set(error, errno, "signalfd: %m") : 0;
 }
@@ -75,7 +75,7 @@ static void leave_session(void)
 
 static int start_command(struct run *run, struct error *error)
 {
-    pthread_atfork(NULL, NULL, leave_session);
+    pthread_atfork(nullptr, nullptr, leave_session);
 
     int result = child_hold(&run->child, run->settings->command, error);
 

@@ -43,7 +43,7 @@ static pid_t process_of(pid_t tid)
 
     const char *line = strstr(text, "\nTgid:");
 
-    return line ? (pid_t)strtol(strchr(line, ':') + 1, NULL, 10) : 0;
+    return line ? (pid_t)strtol(strchr(line, ':') + 1, nullptr, 10) : 0;
 }
 
 int target_find(struct target *target, pid_t tid, struct error *error)
@@ -74,7 +74,7 @@ int target_stop(const struct target *target, struct error *error)
     /* A container's first process ignores the counter's signal, but not one from outside. */
     if (!target_is_stopped(target))
         tgkill(target->pid, target->tid, SIGSTOP);
-    for (; !target_is_stopped(target); nanosleep(&pause, NULL)) {
+    for (; !target_is_stopped(target); nanosleep(&pause, nullptr)) {
         if (has_ended(target->tid))
             return error_set(error, ESRCH, "thread %d reached the count only as it ended",
                              target->tid);

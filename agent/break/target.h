@@ -1,7 +1,6 @@
 /* The thread to stop, as /proc shows it. */
 #pragma once
 
-#include <stdbool.h>
 #include <sys/types.h>
 
 #include "base/error.h"

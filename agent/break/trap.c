@@ -32,7 +32,7 @@ static bool may_run_on(const struct event_encoding *encoding, pid_t tid)
 static int choose_encoding(const struct event *event, pid_t tid,
                            const struct event_encoding **chosen, struct error *error)
 {
-    *chosen = NULL;
+    *chosen = nullptr;
     for (size_t i = 0; i < event->encoding_count; i++) {
         if (!may_run_on(&event->encodings[i], tid))
             continue;
@@ -68,7 +68,7 @@ int trap_set(struct trap *trap, const struct event *event, uint64_t count, pid_t
         return thread_perf_explain(event, &attr, tid, trap->fd, error);
 
     /* Mapped writable, the ring never overwrites its first record. */
-    void *ring = mmap(NULL, ring_size(), PROT_READ | PROT_WRITE, MAP_SHARED, trap->fd, 0);
+    void *ring = mmap(nullptr, ring_size(), PROT_READ | PROT_WRITE, MAP_SHARED, trap->fd, 0);
 
     if (ring == MAP_FAILED)
         return error_set(error, errno, "cannot map the counter's ring: %m; raise `ulimit -l`");
@@ -99,7 +99,7 @@ const struct trap_sample *trap_sample(const struct trap *trap)
             return record;
         at += record->header.size;
     }
-    return NULL;
+    return nullptr;
 }
 
 int trap_read(const struct trap *trap, uint64_t *count, struct error *error)

@@ -5,7 +5,7 @@
 
 int main(int argc, char **argv)
 {
-    CLEANUP(count_request_destroy) struct count_request request = {0};
+    CLEANUP(count_request_destroy) struct count_request request = {};
     struct top_settings settings;
     struct error error;
     int status;

@@ -14,16 +14,16 @@
 #define INSPECT(member) offsetof(struct inspect_settings, member)
 
 static const struct option_spec inspect_specs[] = {
-    {"json", 0, NULL, option_flag, INSPECT(json), NULL, "Print JSON"},
-    {"sysfs", 0, "DIR", option_string, INSPECT(sysfs), NULL,
+    {"json", 0, nullptr, option_flag, INSPECT(json), nullptr, "Print JSON"},
+    {"sysfs", 0, "DIR", option_string, INSPECT(sysfs), nullptr,
      "Read the PMUs from this copy of another machine's /sys"},
-    {0},
+    {},
 };
 
 static const struct option_spec explain_specs[] = {
-    {"skip-unsupported", 0, NULL, option_flag, INSPECT(skip_unsupported), NULL,
+    {"skip-unsupported", 0, nullptr, option_flag, INSPECT(skip_unsupported), nullptr,
      "Leave out events that this machine lacks"},
-    {0},
+    {},
 };
 
 /* `more_specs` may be NULL. */
@@ -31,7 +31,7 @@ static int run_inspection(int (*inspect)(const struct inspect_settings *),
                           struct command_line command, const struct option_spec *more_specs,
                           int argc, char **argv)
 {
-    struct inspect_settings settings = {0};
+    struct inspect_settings settings = {};
     const struct option_group groups[] = {{inspect_specs, &settings}, {more_specs, &settings}, {0}};
     int status;
 
@@ -55,7 +55,7 @@ static int run_info(int argc, char **argv)
                     "  sudo pmuctl info --json | jq '.pmus[0].counters'\n",
     };
 
-    return run_inspection(inspect_info, command, NULL, argc, argv);
+    return run_inspection(inspect_info, command, nullptr, argc, argv);
 }
 
 static int run_list(int argc, char **argv)
@@ -70,7 +70,7 @@ static int run_list(int argc, char **argv)
         .takes_operands = true,
     };
 
-    return run_inspection(inspect_list, command, NULL, argc, argv);
+    return run_inspection(inspect_list, command, nullptr, argc, argv);
 }
 
 static int run_explain(int argc, char **argv)

@@ -48,8 +48,8 @@ int control_send(int fd, const char *line, struct error *error)
 
     if (length >= CONTROL_LINE_SIZE)
         return error_set(error, EMSGSIZE, "the command is too long");
-    /* If the agent has hung up, its reason is waiting to be read. */
-    if (send(fd, text, (size_t)length, MSG_NOSIGNAL) != length && errno != EPIPE)
+    /* A line goes whole or not at all. If the agent has hung up, its reason waits to be read. */
+    if (send(fd, text, (size_t)length, MSG_NOSIGNAL) < 0 && errno != EPIPE)
         return explain_silence(errno == EAGAIN, error);
     return 0;
 }
@@ -86,7 +86,7 @@ static int receive(int fd, struct message_header *header, char **body, struct er
 
 int control_receive_snapshot(int fd, struct snapshot *snapshot, struct error *error)
 {
-    CLEANUP(freep) char *body = NULL;
+    CLEANUP(freep) char *body = nullptr;
     struct message_header header;
     int result = receive(fd, &header, &body, error);
 

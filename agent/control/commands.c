@@ -16,19 +16,19 @@ struct command_settings {
 #define AT(field) offsetof(struct command_settings, field)
 static const struct option_spec socket_options[] = {
     {"socket", 0, "PATH", option_string, AT(socket), CONTROL_DEFAULT_PATH, "The agent's socket"},
-    {0},
+    {},
 };
 
 static const struct option_spec status_options[] = {
-    {"json", 0, NULL, option_flag, AT(json), NULL, "Print JSON"},
-    {"registers", 0, NULL, option_flag, AT(registers), NULL,
+    {"json", 0, nullptr, option_flag, AT(json), nullptr, "Print JSON"},
+    {"registers", 0, nullptr, option_flag, AT(registers), nullptr,
      "Add each CPU's hardware counters; needs root"},
-    {0},
+    {},
 };
 
 static const struct option_spec pause_options[] = {
-    {"for", 0, "TIME", option_period, AT(duration_ns), NULL, "Resume after this long"},
-    {0},
+    {"for", 0, "TIME", option_period, AT(duration_ns), nullptr, "Resume after this long"},
+    {},
 };
 
 static bool parse(struct command_line command, const struct option_spec *own_options,
@@ -64,14 +64,14 @@ static void print_status(const char *answer, bool json)
     report_print_outline(outline, 0);
     print_table(
         root, "events",
-        (const char *const[]){"name", "up", "coverage", "recent_coverage", "pmu", "spec", NULL});
+        (const char *const[]){"name", "up", "coverage", "recent_coverage", "pmu", "spec", nullptr});
     print_table(root, "registers",
-                (const char *const[]){"cpu", "event", "counter", "control", "count", NULL});
+                (const char *const[]){"cpu", "event", "counter", "control", "count", nullptr});
 }
 
 static int send_command(const struct command_settings *settings, const char *line)
 {
-    CLEANUP(freep) char *answer = NULL;
+    CLEANUP(freep) char *answer = nullptr;
     struct error error;
 
     if (control_command(settings->socket, line, &answer, &error) < 0) {
@@ -89,7 +89,7 @@ int control_run_status(int argc, char **argv)
         .usage = "status [OPTION]...\nShows the running agent's configuration and coverage.",
         .examples = "  sudo pmuctl status\n  sudo pmuctl status --registers --json\n",
     };
-    struct command_settings settings = {0};
+    struct command_settings settings = {};
     int status;
 
     if (!parse(command, status_options, &settings, argc, argv, &status))
@@ -104,7 +104,7 @@ int control_run_pause(int argc, char **argv)
                  "Makes the agent hand back every hardware counter. Its other counts go on.",
         .examples = "  sudo pmuctl pause --for 10m\n",
     };
-    struct command_settings settings = {0};
+    struct command_settings settings = {};
     char line[CONTROL_LINE_SIZE] = "pause";
     int status;
 
@@ -121,9 +121,10 @@ int control_run_resume(int argc, char **argv)
         .usage = "resume [OPTION]...\nMakes a paused agent take its hardware counters again.",
         .examples = "  sudo pmuctl resume\n",
     };
-    struct command_settings settings = {0};
+    struct command_settings settings = {};
     int status;
 
-    return parse(command, NULL, &settings, argc, argv, &status) ? send_command(&settings, "resume")
-                                                                : status;
+    return parse(command, nullptr, &settings, argc, argv, &status)
+               ? send_command(&settings, "resume")
+               : status;
 }

@@ -37,7 +37,7 @@ int control_server_open(struct control_server *server, const char *path, const c
         return server->listener;
     server->path = memory_copy_string(path);
     if ((server->poll_fd = epoll_create1(EPOLL_CLOEXEC)) < 0 ||
-        watch_fd(server, EPOLL_CTL_ADD, server->listener, EPOLLIN | EPOLLET, NULL) < 0)
+        watch_fd(server, EPOLL_CTL_ADD, server->listener, EPOLLIN | EPOLLET, nullptr) < 0)
         return error_set(error, errno, "cannot watch the socket %s: %m", path);
     return 0;
 }
@@ -46,7 +46,7 @@ static void drop(struct control_client *client)
 {
     closep(&client->fd);
     free(client->out.items);
-    client->out = (struct bytes){0};
+    client->out = (struct bytes){};
     client->sent = 0;
 }
 
@@ -89,7 +89,7 @@ static void send_some(const struct control_server *server, struct control_client
     client->sent += size > 0 ? (size_t)size : 0;
     if (client->sent == client->out.count) {
         free(client->out.items);
-        client->out = (struct bytes){0};
+        client->out = (struct bytes){};
         client->sent = 0;
     }
 
@@ -101,7 +101,7 @@ static void send_some(const struct control_server *server, struct control_client
 
 static void obey(struct control_server *server, struct control_client *client)
 {
-    CLEANUP(freep) char *answer = NULL;
+    CLEANUP(freep) char *answer = nullptr;
     struct control_request request;
     struct error error;
     int result = control_parse_request(&request, client->line, &error);
@@ -125,7 +125,7 @@ static void receive_some(struct control_server *server, struct control_client *c
 {
     char *end = client->line + client->line_length;
     ssize_t size = recv(client->fd, end, sizeof(client->line) - client->line_length, MSG_PEEK);
-    char *newline = size > 0 ? memchr(end, '\n', (size_t)size) : NULL;
+    char *newline = size > 0 ? memchr(end, '\n', (size_t)size) : nullptr;
 
     if (size > 0)
         size = recv(client->fd, end, (size_t)(newline ? newline + 1 - end : size), 0);
@@ -147,7 +147,7 @@ static void receive_some(struct control_server *server, struct control_client *c
 /* When all places are taken, root may take that of anyone who is not root or not watching. */
 static bool make_room(struct control_server *server, bool for_root)
 {
-    struct control_client *expendable = NULL;
+    struct control_client *expendable = nullptr;
     size_t count = 0;
 
     for (struct control_client *client = server->clients; client; client = client->next) {
@@ -162,7 +162,8 @@ static bool make_room(struct control_server *server, bool for_root)
 
 static void accept_clients(struct control_server *server)
 {
-    for (int fd; (fd = accept4(server->listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC)) >= 0;) {
+    for (int fd;
+         (fd = accept4(server->listener, nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC)) >= 0;) {
         struct control_client *client = memory_new(1, sizeof(*client));
         struct ucred peer = {.uid = (uid_t)-1};
 

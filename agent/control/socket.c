@@ -2,7 +2,6 @@
 
 #include <grp.h>
 #include <libgen.h>
-#include <stdbool.h>
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
@@ -15,7 +14,7 @@ enum {
 int control_socket_check(const char *path, struct error *error)
 {
     struct sockaddr_un address;
-    struct ucred peer = {0};
+    struct ucred peer = {};
     struct stat status;
     int result = control_address(&address, path, error);
 
@@ -47,7 +46,7 @@ static int bind_private(int fd, const struct sockaddr_un *address, bool for_grou
 
 int control_socket_open(const char *path, const char *group, struct error *error)
 {
-    const struct group *readers = group ? getgrnam(group) : NULL;
+    const struct group *readers = group ? getgrnam(group) : nullptr;
     struct sockaddr_un address, directory;
     int result = control_socket_check(path, error);
 

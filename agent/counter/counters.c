@@ -190,7 +190,7 @@ void cpu_counters_close(struct cpu_counters *counters)
 {
     /* The counter outlives its descriptor for a while, and without a ring it polls as hung up. */
     if (counters->throttle_ring)
-        epoll_ctl(counters->hooks.wake_fd, EPOLL_CTL_DEL, counters->ring_fd, NULL);
+        epoll_ctl(counters->hooks.wake_fd, EPOLL_CTL_DEL, counters->ring_fd, nullptr);
     perf_ring_unmap(TAKE_PTR(counters->throttle_ring));
     mask_for_each (event, counters->open) {
         uint32_t key = array_index(counters, event);

@@ -13,7 +13,7 @@ static bool has_jumped(const struct perf_reading *rise)
 
 void coverage_update(struct coverage *coverage, struct perf_reading total)
 {
-    coverage->recent = (struct perf_reading){0};
+    coverage->recent = (struct perf_reading){};
     coverage->jumped = false;
     if (total.enabled_ns < coverage->total.enabled_ns ||
         total.running_ns < coverage->total.running_ns)

@@ -1,7 +1,6 @@
 /* How much of the time a counter really ran, and the scaling that follows. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #include "records.h"

@@ -16,14 +16,14 @@ struct pmu_health pmu_health_under(const struct event *event)
 {
     CLEANUP(closep) int fd = perf_open(event, event->encodings, -1, -1, PROBE_PERIOD);
     bool sampling = fd >= 0;
-    struct perf_reading reading = {0};
+    struct perf_reading reading = {};
 
     if (!sampling)
         fd = perf_open(event, event->encodings, -1, -1, 0);
     if (fd < 0)
         return (struct pmu_health){.counts = true, .interrupts = true};
 
-    const struct perf_event_mmap_page *ring = sampling ? perf_ring_map(fd) : NULL;
+    const struct perf_event_mmap_page *ring = sampling ? perf_ring_map(fd) : nullptr;
 
     ioctl(fd, PERF_EVENT_IOC_ENABLE, 0);
     do {

@@ -100,7 +100,7 @@ static long perf_paranoid_level(void)
     char text[16];
 
     file_read(text, sizeof(text), PERF_PARANOID_PATH);
-    return strtol(text, NULL, 10);
+    return strtol(text, nullptr, 10);
 }
 
 static const char *describe(const struct event *event, int code)
@@ -145,9 +145,9 @@ static size_t ring_size(void)
 /* Mapped read-only, the ring overwrites itself and needs no reader. */
 const struct perf_event_mmap_page *perf_ring_map(int fd)
 {
-    void *ring = mmap(NULL, ring_size(), PROT_READ, MAP_SHARED, fd, 0);
+    void *ring = mmap(nullptr, ring_size(), PROT_READ, MAP_SHARED, fd, 0);
 
-    return ring == MAP_FAILED ? NULL : ring;
+    return ring == MAP_FAILED ? nullptr : ring;
 }
 
 void perf_ring_unmap(const struct perf_event_mmap_page *ring)

@@ -87,7 +87,7 @@ int counter_plan_make(struct counter_plan *plan, const struct event_list *list,
                       const struct cpu_list *cpus, bool skip_unsupported, struct error *error)
 {
     struct pmu_health health = {.counts = true, .interrupts = true};
-    const struct event *leader = NULL;
+    const struct event *leader = nullptr;
     bool health_known = false;
 
     *plan = (struct counter_plan){.usable = memory_new(list->count, sizeof(bool))};

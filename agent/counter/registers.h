@@ -1,7 +1,6 @@
 /* Which hardware counter an event sits on, and how that is programmed. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/cleanup.h"

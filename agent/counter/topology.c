@@ -16,7 +16,7 @@ static uint32_t read_id(uint32_t cpu, const char *name)
     char text[32];
 
     file_read(text, sizeof(text), CPU_DIRECTORY "/cpu%u/topology/%s", cpu, name);
-    return text[0] == '-' ? 0 : (uint32_t)strtoul(text, NULL, 10);
+    return text[0] == '-' ? 0 : (uint32_t)strtoul(text, nullptr, 10);
 }
 
 uint32_t topology_socket(uint32_t cpu)
@@ -38,8 +38,8 @@ bool topology_pmu_has_cpu(const char *pmu, uint32_t cpu)
 static void read_models(struct cpu_description *cpus, uint32_t count)
 {
     CLEANUP(fclosep) FILE *file = fopen("/proc/cpuinfo", "re");
-    CLEANUP(freep) char *line = NULL;
-    struct cpu_description *cpu = NULL;
+    CLEANUP(freep) char *line = nullptr;
+    struct cpu_description *cpu = nullptr;
     char maker[16] = "", part[16];
     size_t size = 0;
 
@@ -47,9 +47,9 @@ static void read_models(struct cpu_description *cpus, uint32_t count)
         char number[16];
 
         if (sscanf(line, "processor : %15[0-9]", number) == 1) {
-            uint32_t id = (uint32_t)strtoul(number, NULL, 10);
+            uint32_t id = (uint32_t)strtoul(number, nullptr, 10);
 
-            cpu = id < count ? &cpus[id] : NULL;
+            cpu = id < count ? &cpus[id] : nullptr;
             if (cpu)
                 *cpu = (struct cpu_description){.socket = topology_socket(id),
                                                 .core = read_id(id, "core_id")};
@@ -70,7 +70,7 @@ static void read_core_types(struct cpu_description *cpus, uint32_t count)
 
     for (uint32_t cpu = 0; cpu < count && access(PMU_DIRECTORY "/cpu", F_OK) == 0; cpu++)
         snprintf(cpus[cpu].core_type, CORE_TYPE_SIZE, "cpu");
-    if (glob(PMU_DIRECTORY "/*/cpus", 0, NULL, &files) != 0)
+    if (glob(PMU_DIRECTORY "/*/cpus", 0, nullptr, &files) != 0)
         return;
     for (size_t i = 0; i < files.gl_pathc; i++) {
         if (cpu_list_read(&list, files.gl_pathv[i], &ignored) < 0)

@@ -67,7 +67,7 @@ void uncore_close(struct uncore *uncore)
     for (size_t i = 0; i < uncore->count; i++)
         close(uncore->counters[i].fd);
     free(uncore->counters);
-    *uncore = (struct uncore){0};
+    *uncore = (struct uncore){};
 }
 
 int uncore_counter_read(struct uncore_counter *counter, double *value)

@@ -43,7 +43,7 @@ static bool is_event_file(const char *name)
 /* The program that uses us may have a locale with a decimal comma. */
 static double parse_scale(const char *text)
 {
-    locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
+    locale_t plain = newlocale(LC_ALL_MASK, "C", nullptr);
     char *end;
 
     if (!plain)

@@ -9,7 +9,7 @@ const struct event_encoding *event_encoding_on(const struct event *event, uint32
     for (size_t i = 0; cpu < CPU_LIMIT && i < event->encoding_count; i++)
         if (cpu_list_has(&event->encodings[i].cpus, cpu))
             return &event->encodings[i];
-    return NULL;
+    return nullptr;
 }
 
 const struct event_encoding *event_encoding_for(const struct event *event, const char *pmu)
@@ -17,7 +17,7 @@ const struct event_encoding *event_encoding_for(const struct event *event, const
     for (size_t i = 0; i < event->encoding_count; i++)
         if (strcmp(event->encodings[i].pmu, pmu) == 0)
             return &event->encodings[i];
-    return NULL;
+    return nullptr;
 }
 
 int event_add_encoding(struct event *event, const struct event_encoding *encoding,

@@ -146,6 +146,6 @@ bool generic_parse_raw(const char *text, uint64_t *code)
     if (!text_consists_of(text, TEXT_DIGITS "abcdefABCDEF"))
         return false;
     errno = 0;
-    *code = strtoull(text, NULL, 16);
+    *code = strtoull(text, nullptr, 16);
     return errno == 0;
 }

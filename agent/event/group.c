@@ -30,7 +30,7 @@ static void join(struct event_list *list, uint32_t one, uint32_t other)
 /* Multiplexed apart, a ratio's two counts would come from different moments. */
 static void join_ratios(struct event_list *list)
 {
-    const char *names[EVENT_LIST_LIMIT] = {0};
+    const char *names[EVENT_LIST_LIMIT] = {};
     struct ratio ratios[RATIO_LIMIT];
 
     for (size_t i = 0; i < list->count; i++)

@@ -44,7 +44,7 @@ static int merge(struct event *earlier, struct event *later, struct error *error
 
     if (!earlier->encoding_count && later->encoding_count) {
         *earlier = *later;
-        later->encodings = NULL;
+        later->encodings = nullptr;
     } else if (later->encoding_count) {
         if (!is_same_event(earlier, later))
             return error_set(error, EEXIST,
@@ -89,7 +89,7 @@ static int add(struct event_list *list, const struct spec_list *specs, uint32_t 
         if (strcmp(list->items[i].name, event.name) == 0)
             return merge(&list->items[i], &event, error);
     list->items[list->count++] = event;
-    event.encodings = NULL;
+    event.encodings = nullptr;
     return 0;
 }
 
@@ -124,7 +124,7 @@ static int load(struct event_list *list, const char *const *texts, size_t count,
     CLEANUP(pmu_set_destroy) struct pmu_set pmus;
     int result = pmu_set_load(&pmus, sysfs, error);
 
-    *list = (struct event_list){0};
+    *list = (struct event_list){};
     if (result == 0)
         result = parse(list, count ? texts : &default_list, count ?: 1, &pmus, use, error);
     if (result < 0)
@@ -141,7 +141,7 @@ int event_list_parse(struct event_list *list, const char *const *texts, size_t c
 int event_list_parse_for(enum event_use use, struct event_list *list, const char *const *texts,
                          size_t count, struct error *error)
 {
-    return load(list, texts, count, NULL, use, error);
+    return load(list, texts, count, nullptr, use, error);
 }
 
 void event_list_destroy(struct event_list *list)
@@ -149,5 +149,5 @@ void event_list_destroy(struct event_list *list)
     for (size_t i = 0; i < list->count; i++)
         event_destroy(&list->items[i]);
     free(list->items);
-    *list = (struct event_list){0};
+    *list = (struct event_list){};
 }

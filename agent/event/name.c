@@ -64,7 +64,7 @@ static char *find_rejected_word(char *name, char word[DRAFT_SIZE])
         if (fails_lint(word))
             return at;
     }
-    return NULL;
+    return nullptr;
 }
 
 /* Vendors did not name their events for Prometheus: idq.ms_uops becomes idq_msuops. */

@@ -26,8 +26,8 @@ size_t directory_glob(const char *directory, const char *pattern, glob_t *paths)
         if (strchr("*?[\\", *directory))
             escaped[length++] = '\\';
     text_append(escaped, sizeof(escaped), "/%s", pattern);
-    *paths = (glob_t){0};
-    if (glob(escaped, GLOB_NOSORT, NULL, paths) != 0)
+    *paths = (glob_t){};
+    if (glob(escaped, GLOB_NOSORT, nullptr, paths) != 0)
         return 0;
     qsort(paths->gl_pathv, paths->gl_pathc, sizeof(*paths->gl_pathv), compare_naturally);
     return paths->gl_pathc;
@@ -62,7 +62,7 @@ static int load_pmu(struct pmu *pmu, const char *type_path, struct error *error)
 
     if (result < 0 || !text_consists_of(type, TEXT_DIGITS))
         return error_set(error, EIO, "cannot read a number from %s", type_path);
-    pmu->type = (uint32_t)strtoul(type, NULL, 10);
+    pmu->type = (uint32_t)strtoul(type, nullptr, 10);
     pmu->path = strndup(type_path, (size_t)(strrchr(type_path, '/') - type_path));
     if (!pmu->path)
         return error_set(error, ENOMEM, "out of memory");
@@ -105,7 +105,7 @@ void pmu_set_destroy(struct pmu_set *set)
     for (size_t i = 0; i < set->count; i++)
         free(set->items[i].path);
     free(set->items);
-    *set = (struct pmu_set){0};
+    *set = (struct pmu_set){};
 }
 
 const struct pmu *pmu_set_find(const struct pmu_set *set, const char *name)
@@ -113,7 +113,7 @@ const struct pmu *pmu_set_find(const struct pmu_set *set, const char *name)
     for (size_t i = 0; i < set->count; i++)
         if (strcmp(set->items[i].name, name) == 0)
             return &set->items[i];
-    return NULL;
+    return nullptr;
 }
 
 static bool name_matches(const char *name, const char *pattern)

@@ -18,7 +18,7 @@ const struct preset presets[] = {
      "Cycles lost in the front end and the back end"},
     {"@power", "power/energy-pkg/,power/energy-cores/,power/energy-ram/",
      "Energy used by each socket, its cores and its memory"},
-    {0},
+    {},
 };
 
 int preset_find(const char *name, const struct preset **found, struct error *error)

@@ -1,7 +1,6 @@
 /* The ratios that follow from whichever counts are present. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 
 enum {

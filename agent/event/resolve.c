@@ -65,7 +65,7 @@ static int find_by_name(struct lookup *lookup, struct parts *parts, const char *
 static int find_on_pmu(struct lookup *lookup, struct parts *parts, const struct pmu *pmu,
                        struct error *error)
 {
-    const struct term *word = NULL;
+    const struct term *word = nullptr;
 
     lookup->pmu_pattern = parts->head;
     if (parts->terms.count == 0)
@@ -146,7 +146,7 @@ static int assign_name(struct lookup *lookup, const struct parts *parts, bool ke
 static bool is_built_in(const struct parts *parts, const struct event_spec *spec)
 {
     char modifiers[EVENT_SPEC_SIZE + SPEC_MODIFIERS_SIZE];
-    struct event probe = {0};
+    struct event probe = {};
     struct error ignored;
 
     snprintf(modifiers, sizeof(modifiers), "%s%s", parts->modifiers, spec->inherited_modifiers);
@@ -159,7 +159,7 @@ static bool is_built_in(const struct parts *parts, const struct event_spec *spec
 int event_resolve(struct event *event, const struct event_spec *spec, const struct pmu_set *pmus,
                   struct error *error)
 {
-    struct parts parts = {0};
+    struct parts parts = {};
     struct lookup lookup = {.pmus = pmus, .terms = &parts.terms, .event = event};
     int result = parts_split(&parts, spec->text, error);
 

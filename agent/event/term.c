@@ -41,7 +41,7 @@ int terms_parse(struct term_list *terms, char *text, struct error *error)
         if (terms_find(terms, name))
             return error_set(error, EINVAL, "the term '%s' is given twice", name);
         terms->items[terms->count++] =
-            (struct term){name, value ? unquote(text_trim(value)) : NULL};
+            (struct term){name, value ? unquote(text_trim(value)) : nullptr};
     }
     return 0;
 }
@@ -51,7 +51,7 @@ const struct term *terms_find(const struct term_list *terms, const char *name)
     for (size_t i = 0; i < terms->count; i++)
         if (strcasecmp(terms->items[i].name, name) == 0)
             return &terms->items[i];
-    return NULL;
+    return nullptr;
 }
 
 void terms_remove(struct term_list *terms, const struct term *term)
@@ -108,7 +108,7 @@ static int find_field(const struct pmu *pmu, const char *name, struct event_enco
     field->word = strncasecmp(field->layout, "config:", 7) == 0    ? &encoding->config
                   : strncasecmp(field->layout, "config1:", 8) == 0 ? &encoding->config1
                   : strncasecmp(field->layout, "config2:", 8) == 0 ? &encoding->config2
-                                                                   : NULL;
+                                                                   : nullptr;
     if (!field->word || cpu_list_parse(&bits, strchr(field->layout, ':') + 1, error) < 0 ||
         cpu_list_next(&bits, 64) != CPU_LIMIT)
         return error_set(error, EINVAL,

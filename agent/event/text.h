@@ -1,7 +1,6 @@
 /* Small string operations that the parsers share. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 
 #include "base/text.h"

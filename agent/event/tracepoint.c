@@ -64,14 +64,14 @@ bool tracepoint_find(const char *sysfs, const char *name, uint64_t *id)
     if (!locate(sysfs, name, directory, file) ||
         file_read(text, sizeof(text), "%s/%s", directory, file) < 0)
         return false;
-    *id = strtoull(text, NULL, 10);
+    *id = strtoull(text, nullptr, 10);
     return text_consists_of(text, TEXT_DIGITS);
 }
 
 void tracepoint_visit(const char *sysfs, const char *pattern, event_visitor *visit, void *context)
 {
     char directory[PATH_MAX], file[PATH_MAX];
-    CLEANUP(globfree) glob_t paths = {0};
+    CLEANUP(globfree) glob_t paths = {};
     size_t count =
         locate(sysfs, pattern, directory, file) ? directory_glob(directory, file, &paths) : 0;
 

@@ -1,7 +1,6 @@
 /* Tracepoints, named SUBSYSTEM:EVENT, from tracefs. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/error.h"

@@ -68,7 +68,7 @@ static int check_modifiers(const char *name, struct error *error)
     text_copy(head, sizeof(head), name);
     strsep(&tail, ":");
     if (tail && (generic_find(head, &generic) || generic_parse_raw(head, &generic.config)))
-        return modifiers_apply(&(struct event){0}, tail, error);
+        return modifiers_apply(&(struct event){}, tail, error);
     return 0;
 }
 

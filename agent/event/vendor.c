@@ -76,7 +76,7 @@ static int encode(const char *table, const char *name, struct perf_event_attr *a
     pfm_perf_encode_arg_t argument = {.attr = attr, .size = sizeof(argument)};
     char qualified[2 * EVENT_SPEC_SIZE];
 
-    *attr = (struct perf_event_attr){0};
+    *attr = (struct perf_event_attr){};
     snprintf(qualified, sizeof(qualified), "%s::%s", table, name);
     return pfm_get_os_event_encoding(qualified, PFM_PLM0 | PFM_PLM3 | PFM_PLMH, PFM_OS_PERF_EVENT,
                                      &argument);
@@ -136,14 +136,14 @@ static void visit_event(const char *table, const pfm_event_info_t *event, event_
                         void *context)
 {
     char name[EVENT_SPEC_SIZE], attributes[512] = "";
-    struct event_entry entry = {name, NULL, table, event->desc, attributes};
+    struct event_entry entry = {name, nullptr, table, event->desc, attributes};
     pfm_event_attr_info_t info;
 
     for (int i = 0; read_attribute(event, i, &info); i++)
         if (info.type != PFM_ATTR_UMASK)
             text_append(attributes, sizeof(attributes), "%s%s%s", attributes[0] ? "|" : "",
                         info.name, info.type == PFM_ATTR_MOD_INTEGER ? "=N" : "");
-    to_perf_spelling(name, event->name, NULL);
+    to_perf_spelling(name, event->name, nullptr);
     visit(&entry, context);
 
     for (int i = 0; read_attribute(event, i, &info); i++) {
@@ -168,7 +168,7 @@ static void visit_events(const char *table, int first, const char *only, event_v
 
 void vendor_visit_table(const struct vendor_table *table, event_visitor *visit, void *context)
 {
-    visit_events(table->name, table->first_event, NULL, visit, context);
+    visit_events(table->name, table->first_event, nullptr, visit, context);
 }
 
 void vendor_visit_namesakes(const char *name, event_visitor *visit, void *context)

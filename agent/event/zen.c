@@ -16,7 +16,7 @@ static bool is_zen2_or_later(const char *sysfs)
         return false;
 
     unsigned long family = strtoul(text + strlen(AMD_MODALIAS), &end, 16);
-    unsigned long model = strncmp(end, "mod", 3) == 0 ? strtoul(end + 3, NULL, 16) : 0;
+    unsigned long model = strncmp(end, "mod", 3) == 0 ? strtoul(end + 3, nullptr, 16) : 0;
 
     return family >= 0x19 || (family == 0x17 && model >= 0x30 && model >> 4 != 5);
 }

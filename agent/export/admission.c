@@ -119,7 +119,7 @@ static struct series **make_room(struct scope *scope, const struct series *newco
     while (*weakest > 0 && !scope->exported.items[*weakest - 1]->shown)
         --*weakest;
     if (*weakest == 0 || !displaces(scope, newcomer, scope->exported.items[*weakest - 1]))
-        return NULL;
+        return nullptr;
 
     struct series **place = &scope->exported.items[--*weakest];
 
@@ -180,7 +180,7 @@ static void add_up(struct scope *scope, uint64_t now_ns, bool showing)
     }
     if (scope->unknown)
         move_pending(scope, scope->unknown, scope->unknown);
-    move_pending(scope, scope->all, NULL);
+    move_pending(scope, scope->all, nullptr);
 }
 
 /* After weeks with no scrape. */

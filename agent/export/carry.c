@@ -5,7 +5,7 @@ static const struct snapshot_event *find_event(const struct snapshot *snapshot, 
     for (size_t i = 0; i < snapshot->events.count; i++)
         if (strcmp(snapshot->events.items[i].name, name) == 0)
             return &snapshot->events.items[i];
-    return NULL;
+    return nullptr;
 }
 
 static void carry_cpu(struct cpu_totals *cpu, const int32_t *sources, size_t columns)

@@ -14,9 +14,11 @@ enum {
 };
 
 static const uint64_t phase_seconds[] = {
-    [PHASE_FIRST_REQUEST] = 10, [PHASE_RESPONSE] = 30, [PHASE_IDLE] = 90, /* longer than a scrape
-                                                                             interval of a minute,
-                                                                             so keep-alive works */
+    [PHASE_FIRST_REQUEST] = 10,
+    [PHASE_RESPONSE] = 30,
+    [PHASE_IDLE] = 90, /* longer than a scrape
+                          interval of a minute,
+                          so keep-alive works */
 };
 
 struct peer {
@@ -48,7 +50,7 @@ void connections_init(struct connections *connections)
 /* One IPv6 host commonly has a whole /64 to choose its addresses from. */
 static struct in6_addr peer_address(const struct sockaddr *address)
 {
-    struct in6_addr result = {0};
+    struct in6_addr result = {};
 
     if (address->sa_family == AF_INET) {
         result.s6_addr32[3] = ((const struct sockaddr_in *)address)->sin_addr.s_addr;
@@ -64,7 +66,7 @@ static void detach(struct connections *connections, struct connection *connectio
 {
     struct peer *peer = connection->peer;
 
-    connection->peer = NULL;
+    connection->peer = nullptr;
     connections->count--;
     DL_DELETE(peer->connections, connection);
     peer->count--;

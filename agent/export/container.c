@@ -66,7 +66,7 @@ static void read_container_id(const char *name, const char *parent, char *id)
 struct cgroup_owner cgroup_owner(const char *path)
 {
     CLEANUP(freep) char *copy = memory_copy_string(path);
-    struct cgroup_owner owner = {0};
+    struct cgroup_owner owner = {};
     char *rest = copy;
 
     for (const char *name, *parent = ""; (name = strsep(&rest, "/")); parent = name) {

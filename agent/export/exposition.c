@@ -22,7 +22,7 @@ static char *escape(char *to, const char *text, bool quoted)
 struct family family_begin(FILE *out, const char *help, const char *name_format, ...)
 {
     struct family family = {.out = out};
-    char escaped[2 * sizeof((struct snapshot_column){0}.help)];
+    char escaped[2 * sizeof((struct snapshot_column){}.help)];
     va_list arguments;
 
     va_start(arguments, name_format);
@@ -78,7 +78,7 @@ void family_write(const struct family *family, const char *labels, total_t count
 char *labels_format(const char *name, ...)
 {
     size_t length = 0, capacity = 0;
-    char *labels = NULL;
+    char *labels = nullptr;
     va_list arguments;
 
     va_start(arguments, name);
@@ -99,7 +99,7 @@ char *labels_format(const char *name, ...)
 
 char *labels_add(const char *labels, const char *name, const char *value)
 {
-    char *pair = labels_format(name, value, NULL);
+    char *pair = labels_format(name, value, nullptr);
     char *all = memory_new(strlen(labels) + strlen(pair), 1);
     char *brace = stpcpy(all, labels) - 1;
 

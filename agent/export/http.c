@@ -50,13 +50,12 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
 
 /* Called when the head has been read, and again at the request's end. */
 static enum MHD_Result on_request(void *context, struct MHD_Connection *connection, const char *url,
-                                  const char *method, const char *version, const char *upload,
+                                  const char *method, const char *, const char *,
                                   size_t *upload_size, // NOLINT(readability-non-const-parameter)
                                   void **request)
 {
     struct server *server = context;
 
-    (void)version, (void)upload;
     if (*request)
         return *upload_size ? MHD_NO
                             : routes_answer(connection, url, &server->pages, server->secrets);
@@ -67,10 +66,9 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     return MHD_YES;
 }
 
-static void on_response_sent(void *context, struct MHD_Connection *connection, void **request,
+static void on_response_sent(void *, struct MHD_Connection *connection, void **,
                              enum MHD_RequestTerminationCode code)
 {
-    (void)context, (void)request;
     if (code == MHD_REQUEST_TERMINATED_COMPLETED_OK)
         enter_phase(connection, PHASE_IDLE);
 }
@@ -82,22 +80,22 @@ static struct MHD_Daemon *start_daemon(struct server *server, int listener)
         {tls ? MHD_OPTION_HTTPS_MEM_KEY : MHD_OPTION_END, 0, (void *)server->secrets->key},
         {MHD_OPTION_HTTPS_MEM_CERT, 0, (void *)server->secrets->certificate},
         {MHD_OPTION_HTTPS_PRIORITIES, 0, (void *)TLS_PRIORITIES},
-        {MHD_OPTION_END, 0, NULL},
+        {MHD_OPTION_END, 0, nullptr},
     };
     struct MHD_OptionItem options[] = {
-        {MHD_OPTION_LISTEN_SOCKET, listener, NULL},
-        {MHD_OPTION_SIGPIPE_HANDLED_BY_APP, 1, NULL}, /* which lets it use sendfile */
-        {MHD_OPTION_CONNECTION_LIMIT, server->connections.limit + CONNECTION_SLACK, NULL},
-        {MHD_OPTION_CONNECTION_MEMORY_LIMIT, REQUEST_BYTES, NULL},
+        {MHD_OPTION_LISTEN_SOCKET, listener, nullptr},
+        {MHD_OPTION_SIGPIPE_HANDLED_BY_APP, 1, nullptr}, /* which lets it use sendfile */
+        {MHD_OPTION_CONNECTION_LIMIT, server->connections.limit + CONNECTION_SLACK, nullptr},
+        {MHD_OPTION_CONNECTION_MEMORY_LIMIT, REQUEST_BYTES, nullptr},
         {MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)on_connection, server},
-        {MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)on_response_sent, NULL},
+        {MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)on_response_sent, nullptr},
         {MHD_OPTION_ARRAY, 0, tls_options},
-        {MHD_OPTION_END, 0, NULL},
+        {MHD_OPTION_END, 0, nullptr},
     };
 
     signal(SIGPIPE, SIG_IGN);
-    return MHD_start_daemon(MHD_USE_EPOLL | (tls ? MHD_USE_TLS : 0), 0, NULL, NULL, on_request,
-                            server, MHD_OPTION_ARRAY, options, MHD_OPTION_END);
+    return MHD_start_daemon(MHD_USE_EPOLL | (tls ? MHD_USE_TLS : 0), 0, nullptr, nullptr,
+                            on_request, server, MHD_OPTION_ARRAY, options, MHD_OPTION_END);
 }
 
 static int wait_ms(const struct server *server, struct MHD_Daemon *daemon)

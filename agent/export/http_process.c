@@ -22,14 +22,14 @@ enum {
 const struct option_spec http_options[] = {
     {"listen", 0, "ADDR:PORT", listen_address_parse, AT(address), "127.0.0.1:19766",
      "Where to serve; port 0 picks a free one"},
-    {"user", 0, "NAME", option_string, AT(user), NULL,
+    {"user", 0, "NAME", option_string, AT(user), nullptr,
      "Who the HTTP process runs as, if started by root [nobody]"},
-    {"tls-cert", 0, "FILE", option_string, AT(secrets.certificate), NULL,
+    {"tls-cert", 0, "FILE", option_string, AT(secrets.certificate), nullptr,
      "Serve HTTPS with this PEM certificate and its chain"},
-    {"tls-key", 0, "FILE", option_string, AT(secrets.key), NULL, "The certificate's PEM key"},
-    {"basic-auth-file", 0, "FILE", option_string, AT(secrets.logins), NULL,
+    {"tls-key", 0, "FILE", option_string, AT(secrets.key), nullptr, "The certificate's PEM key"},
+    {"basic-auth-file", 0, "FILE", option_string, AT(secrets.logins), nullptr,
      "Admit only the NAME:PASSWORD lines of this file"},
-    {0},
+    {},
 };
 
 struct identity {
@@ -39,7 +39,7 @@ struct identity {
 
 static int find_identity(struct identity *identity, const char *name, struct error *error)
 {
-    const struct passwd *entry = name ? getpwnam(name) : NULL;
+    const struct passwd *entry = name ? getpwnam(name) : nullptr;
 
     if (name && (!entry || entry->pw_uid == 0))
         return error_set(error, EINVAL, "--user: '%s' is %s", name,
@@ -54,7 +54,7 @@ int http_settings_check(const struct http_settings *settings, struct error *erro
     CLEANUP(secrets_wipe) struct secrets secrets;
 
     return secrets_read(&secrets, &settings->secrets, error)
-               ?: find_identity(&(struct identity){0}, settings->user, error);
+               ?: find_identity(&(struct identity){}, settings->user, error);
 }
 
 static int drop_privilege(const struct identity *identity, struct error *error)
@@ -63,7 +63,7 @@ static int drop_privilege(const struct identity *identity, struct error *error)
     for (cap_value_t capability = 0; cap_drop_bound(capability) == 0; capability++)
         continue;
     if (geteuid() == 0 &&
-        (setgroups(0, NULL) < 0 || setgid(identity->group) < 0 || setuid(identity->user) < 0))
+        (setgroups(0, nullptr) < 0 || setgid(identity->group) < 0 || setuid(identity->user) < 0))
         return error_set(error, errno,
                          "cannot stop being root: %m; allow CAP_SETUID and CAP_SETGID");
 
@@ -78,8 +78,8 @@ static int drop_privilege(const struct identity *identity, struct error *error)
     return 0;
 }
 
-_Noreturn static void run_child(const struct identity *identity, const struct secrets *secrets,
-                                int listener, int channel)
+[[noreturn]] static void run_child(const struct identity *identity, const struct secrets *secrets,
+                                   int listener, int channel)
 {
     struct error error;
 
@@ -134,6 +134,6 @@ void http_process_stop(struct http_process *process)
     if (process->pid <= 0)
         return;
     kill(process->pid, SIGKILL);
-    waitpid(process->pid, NULL, 0);
+    waitpid(process->pid, nullptr, 0);
     process->pid = 0;
 }

@@ -11,13 +11,13 @@ int listen_address_parse(void *target, const char *text, struct error *error)
 {
     struct listen_address *address = target;
     struct addrinfo hints = {.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
-    CLEANUP(freeaddrinfop) struct addrinfo *found = NULL;
+    CLEANUP(freeaddrinfop) struct addrinfo *found = nullptr;
     char host[256] = "", port[8] = "", extra;
 
     if ((sscanf(text, " [%255[^]]]:%7[0-9] %c", host, port, &extra) != 2 &&
          sscanf(text, " %255[^: ]:%7[0-9] %c", host, port, &extra) != 2 &&
          sscanf(text, " :%7[0-9] %c", port, &extra) != 1) ||
-        strtoul(port, NULL, 10) > UINT16_MAX)
+        strtoul(port, nullptr, 10) > UINT16_MAX)
         return error_set(error, EINVAL,
                          "'%s' is not an address and port, such as 127.0.0.1:19766, [::1]:19766 "
                          "or :19766",
@@ -62,7 +62,7 @@ static int open_socket(const struct listen_address *address)
 
     if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) < 0 ||
         (name->sa_family == AF_INET6 &&
-         setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &(int){0}, sizeof(int)) < 0) ||
+         setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &(int){}, sizeof(int)) < 0) ||
         bind(fd, name, address->size) < 0 || listen(fd, SOMAXCONN) < 0)
         return -errno;
     return take_fd(&fd);

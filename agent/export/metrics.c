@@ -7,7 +7,7 @@
 /* Writes one sample, with labels that are made for it alone. */
 #define write_labelled(family, count, scale, ...)                                                  \
     do {                                                                                           \
-        CLEANUP(freep) char *made = labels_format(__VA_ARGS__, NULL);                              \
+        CLEANUP(freep) char *made = labels_format(__VA_ARGS__, nullptr);                           \
         family_write(family, made, count, scale);                                                  \
     } while (0)
 
@@ -15,10 +15,10 @@
 static char *cgroup_labels(const char *path)
 {
     struct cgroup_owner owner = cgroup_owner(path);
-    CLEANUP(freep) char *plain = labels_format("cgroup", path, NULL);
+    CLEANUP(freep) char *plain = labels_format("cgroup", path, nullptr);
     CLEANUP(freep)
     char *info = labels_format("cgroup", path, "unit", owner.unit, "container_id",
-                               owner.container_id, "pod_uid", owner.pod_uid, NULL);
+                               owner.container_id, "pod_uid", owner.pod_uid, nullptr);
     char *both = memory_new(strlen(plain) + strlen(info) + 2, 1);
 
     stpcpy(stpcpy(both, plain) + 1, info);
@@ -33,14 +33,14 @@ static const char *series_labels(enum scope_kind kind, struct series *series)
     struct number_text pid = number_text(series->pid), tid = number_text(series->tid);
 
     if (kind == SCOPE_PROCESS)
-        series->labels = labels_format("pid", pid.text, "comm", series->name, NULL);
+        series->labels = labels_format("pid", pid.text, "comm", series->name, nullptr);
     else if (kind == SCOPE_THREAD)
         series->labels =
-            labels_format("pid", pid.text, "tid", tid.text, "comm", series->name, NULL);
+            labels_format("pid", pid.text, "tid", tid.text, "comm", series->name, nullptr);
     else if (kind == SCOPE_CGROUP)
         series->labels = cgroup_labels(series->name);
     else
-        series->labels = labels_format(scope_names[kind], series->name, NULL);
+        series->labels = labels_format(scope_names[kind], series->name, nullptr);
     return series->labels;
 }
 
@@ -49,7 +49,8 @@ static void write_series(const struct family *family, const char *labels, total_
                          const struct snapshot_column *column)
 {
     CLEANUP(freep)
-    char *more = column->core_type[0] ? labels_add(labels, "core_type", column->core_type) : NULL;
+    char *more =
+        column->core_type[0] ? labels_add(labels, "core_type", column->core_type) : nullptr;
 
     family_write(family, more ?: labels, count, column->scale);
 }
@@ -185,7 +186,7 @@ static void write_uncore(FILE *out, const struct totals *totals, uint32_t index)
 
         CLEANUP(freep)
         char *labels =
-            labels_format("pmu", total->pmu, "socket", number_text(total->socket).text, NULL);
+            labels_format("pmu", total->pmu, "socket", number_text(total->socket).text, nullptr);
 
         family_write_real(&family, labels, total->value);
     }

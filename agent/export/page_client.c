@@ -62,10 +62,10 @@ bool page_client_ping(struct page_client *client)
 
 static struct MHD_Response *compress_page(struct page_client *client, int fd, size_t size)
 {
-    void *page = mmap(NULL, size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, fd, 0);
+    void *page = mmap(nullptr, size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, fd, 0);
 
     if (page == MAP_FAILED)
-        return NULL;
+        return nullptr;
 
     size_t room = libdeflate_gzip_compress_bound(client->compressor, size);
     char *compressed = memory_new(room, 1);
@@ -80,14 +80,14 @@ static struct MHD_Response *page_response(struct page_client *client, int *fd, b
     struct stat status;
 
     if (fstat(*fd, &status) < 0)
-        return NULL;
+        return nullptr;
 
     size_t size = (size_t)status.st_size;
     struct MHD_Response *response =
         gzip ? compress_page(client, *fd, size) : MHD_create_response_from_fd(size, take_fd(fd));
 
     if (!response)
-        return NULL;
+        return nullptr;
     MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, METRICS_TEXT);
     MHD_add_response_header(response, MHD_HTTP_HEADER_VARY, MHD_HTTP_HEADER_ACCEPT_ENCODING);
     if (gzip)
@@ -101,7 +101,7 @@ struct MHD_Response *page_client_fetch(struct page_client *client, bool gzip)
     struct MHD_Response **response = gzip ? &client->compressed : &client->plain;
 
     if (!ask(client, CHANNEL_PAGE, &reply) || reply.fd < 0)
-        return NULL;
+        return nullptr;
     if (reply.page_number != client->page_number)
         drop_page(client);
     client->page_number = reply.page_number;

@@ -50,7 +50,7 @@ static bool accepts_gzip(struct MHD_Connection *connection)
 
     if (gzip)
         sscanf(gzip + strlen("gzip"), " ; %*1[qQ] = %7[0-9.]", quality);
-    return gzip && strtod(quality, NULL) > 0;
+    return gzip && strtod(quality, nullptr) > 0;
 }
 
 static bool is_admitted(struct MHD_Connection *connection, const struct secrets *secrets)
@@ -58,7 +58,7 @@ static bool is_admitted(struct MHD_Connection *connection, const struct secrets 
     if (secrets->login_count == 0)
         return true;
 
-    char *password = NULL, *name = MHD_basic_auth_get_username_password(connection, &password);
+    char *password = nullptr, *name = MHD_basic_auth_get_username_password(connection, &password);
     bool admitted = name && password && secrets_admit(secrets, name, password);
 
     MHD_free(name);
@@ -71,7 +71,7 @@ void routes_screen(struct MHD_Connection *connection, const char *method)
     if (strcmp(method, MHD_HTTP_METHOD_GET) != 0 && strcmp(method, MHD_HTTP_METHOD_HEAD) != 0)
         send_text(connection, MHD_HTTP_METHOD_NOT_ALLOWED, PLAIN_TEXT, "use GET or HEAD\n");
     else if (*header(connection, MHD_HTTP_HEADER_TRANSFER_ENCODING) ||
-             strtoull(header(connection, MHD_HTTP_HEADER_CONTENT_LENGTH), NULL, 10) > 0)
+             strtoull(header(connection, MHD_HTTP_HEADER_CONTENT_LENGTH), nullptr, 10) > 0)
         send_text(connection, MHD_HTTP_BAD_REQUEST, PLAIN_TEXT, "send no body\n");
 }
 

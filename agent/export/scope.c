@@ -46,7 +46,7 @@ void scope_export(const struct scope *scope, struct series *series)
 void scope_init(struct scope *scope, size_t columns, bool has_other)
 {
     *scope = (struct scope){.columns = columns};
-    scope->all = series_new(scope, &(struct series_key){0});
+    scope->all = series_new(scope, &(struct series_key){});
     if (!has_other)
         return;
     scope->other = series_new(scope, &(struct series_key){.name = OTHER_NAME});
@@ -61,7 +61,7 @@ static void change_columns(struct series *series, const int32_t *sources, size_t
         return;
 
     struct series_cell *cells = memory_new(columns, sizeof(*cells));
-    total_t *totals = series->totals ? memory_new(columns, sizeof(*totals)) : NULL;
+    total_t *totals = series->totals ? memory_new(columns, sizeof(*totals)) : nullptr;
     uint32_t unmeasured = 0;
 
     for (size_t column = 0; column < columns; column++) {

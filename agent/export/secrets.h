@@ -1,7 +1,6 @@
 /* The endpoint's certificate, key and passwords. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/error.h"

@@ -21,13 +21,13 @@ const struct option_spec export_options[] = {
      "Most cgroups to export"},
     {"max-threads", 0, "N", option_count, AT(max_series[SCOPE_THREAD]), "0",
      "Most threads to export"},
-    {"threads-of", 0, "GLOB", option_append, AT(threads_of), NULL,
+    {"threads-of", 0, "GLOB", option_append, AT(threads_of), nullptr,
      "Export the threads of these processes only, 200 unless told; repeatable"},
     {"min-age", 0, "TIME", option_duration, AT(min_age_ns), "10s",
      "Younger processes and threads get no series"},
     {"retain", 0, "TIME", option_duration, AT(retain_ns), "5m",
      "How long the series of something gone stays"},
-    {0},
+    {},
 };
 
 /* A live thread keeps the series that it last ran under from being gone. */
@@ -38,7 +38,7 @@ struct holder {
 
 void totals_init(struct totals *totals, const struct export_settings *settings, size_t columns)
 {
-    *totals = (struct totals){0};
+    *totals = (struct totals){};
     for (enum scope_kind kind = 0; kind < SCOPE_COUNT; kind++)
         scope_init(&totals->scopes[kind], columns, kind == SCOPE_COMM || kind == SCOPE_CGROUP);
     totals_configure(totals, settings);
@@ -118,10 +118,10 @@ static struct series *count_in_scope(struct totals *totals, enum scope_kind kind
     struct series_key key;
 
     if (!scope->limits.series || !make_key(totals, kind, row, &key))
-        return NULL;
+        return nullptr;
     if (scope->unknown && strcmp(key.name, UNKNOWN_NAME) == 0) {
         scope_count(scope, scope->unknown, counts, totals->latest->time_ns);
-        return NULL;
+        return nullptr;
     }
 
     struct series *series = scope_find(scope, &key, hint);
@@ -129,7 +129,7 @@ static struct series *count_in_scope(struct totals *totals, enum scope_kind kind
     /* Most processes die young; they are not worth a series that would only be dropped. */
     if (!series && key.pid && exited &&
         totals->latest->time_ns - started_ns < scope->limits.min_age_ns)
-        return NULL;
+        return nullptr;
     if (!series)
         series = scope_add(scope, &key);
     if (key.pid)
@@ -146,7 +146,7 @@ static void count_task(struct totals *totals, const struct snapshot_row *row,
                        const uint64_t *counts)
 {
     while (totals->holders.count <= row->slot)
-        *snapshot_extend(&totals->holders, 1) = (struct holder){0};
+        *snapshot_extend(&totals->holders, 1) = (struct holder){};
 
     struct holder *holder = &totals->holders.items[row->slot];
     bool newest = !(row->flags & ROW_UNKNOWN) && row->opened_ns >= holder->opened_ns;
@@ -157,7 +157,7 @@ static void count_task(struct totals *totals, const struct snapshot_row *row,
 
         if (!newest)
             continue;
-        holder->held[kind] = row->flags & ROW_THREAD_EXITED ? NULL : series;
+        holder->held[kind] = row->flags & ROW_THREAD_EXITED ? nullptr : series;
         holder->opened_ns = row->opened_ns;
         scope_move_hold(&totals->scopes[kind], held, holder->held[kind], totals->latest->time_ns);
     }
@@ -171,8 +171,9 @@ static void drop_holder(struct totals *totals, uint32_t slot)
     struct holder *holder = &totals->holders.items[slot];
 
     for (enum scope_kind kind = 0; kind < SCOPE_COUNT; kind++)
-        scope_move_hold(&totals->scopes[kind], holder->held[kind], NULL, totals->latest->time_ns);
-    *holder = (struct holder){0};
+        scope_move_hold(&totals->scopes[kind], holder->held[kind], nullptr,
+                        totals->latest->time_ns);
+    *holder = (struct holder){};
 }
 
 static void add_uncore(struct totals *totals, const struct snapshot_uncore *reading)
@@ -194,7 +195,7 @@ static void add_uncore(struct totals *totals, const struct snapshot_uncore *read
 static struct cpu_totals *totals_of_cpu(struct totals *totals, uint32_t id)
 {
     while (totals->cpus.count <= id)
-        *snapshot_extend(&totals->cpus, 1) = (struct cpu_totals){0};
+        *snapshot_extend(&totals->cpus, 1) = (struct cpu_totals){};
     return &totals->cpus.items[id];
 }
 
@@ -209,7 +210,7 @@ static void add_status(struct totals *totals, const struct snapshot *snapshot)
     }
     for (size_t i = 0; i < snapshot->events.count; i++) {
         if (totals->events.count == i)
-            *snapshot_extend(&totals->events, 1) = (struct event_totals){0};
+            *snapshot_extend(&totals->events, 1) = (struct event_totals){};
         totals->events.items[i].enabled_ns += snapshot->events.items[i].enabled_ns;
         totals->events.items[i].running_ns += snapshot->events.items[i].running_ns;
     }

@@ -87,7 +87,7 @@ static int compare_positions(const void *left, const void *right)
 int inspect_explain(const struct inspect_settings *settings)
 {
     static const char *const columns[] = {"name",    "pmu",   "type", "config",     "config1",
-                                          "config2", "group", "cpus", "attributes", NULL};
+                                          "config2", "group", "cpus", "attributes", nullptr};
     CLEANUP(json_object_putp) json_object *rows = json_object_new_array();
     CLEANUP(event_list_destroy) struct event_list list;
     struct error error;

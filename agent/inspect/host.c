@@ -45,9 +45,9 @@ static long add_sysctl(json_object *object, const char *name)
 {
     char text[24];
     bool known = file_read(text, sizeof(text), "/proc/sys/kernel/%s", name) == 0;
-    long value = strtol(text, NULL, 10);
+    long value = strtol(text, nullptr, 10);
 
-    json_object_object_add(object, name, known ? json_object_new_int64(value) : NULL);
+    json_object_object_add(object, name, known ? json_object_new_int64(value) : nullptr);
     return value;
 }
 
@@ -86,7 +86,7 @@ void host_describe(json_object *root, json_object *obstacles, const struct pmu_s
     uname(&system);
     describe_cpus(cpu);
     report_text(cpu, "architecture", system.machine);
-    report_text(cpu, "hypervisor", is_virtual ? hypervisor : NULL);
+    report_text(cpu, "hypervisor", is_virtual ? hypervisor : nullptr);
     report_text(cpu, "manual", processor_manual());
     report_text(kernel, "release", system.release);
 

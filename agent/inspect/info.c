@@ -35,7 +35,7 @@ static long read_capability(const struct pmu *pmu, const char *name)
     char text[24];
 
     file_read(text, sizeof(text), "%s/caps/%s", pmu->path, name);
-    return strtol(text, NULL, 0);
+    return strtol(text, nullptr, 0);
 }
 
 /* AMD and Arm sample precisely through a PMU of its own. */
@@ -47,7 +47,7 @@ static const char *precise_mechanism(const struct pmu_set *pmus, const struct pm
         if (pmu_matches(&pmus->items[i], "arm_spe"))
             return "SPE";
     }
-    return read_capability(core, "max_precise") > 0 ? "PEBS" : NULL;
+    return read_capability(core, "max_precise") > 0 ? "PEBS" : nullptr;
 }
 
 static void add_probe(json_object *object, json_object *obstacles, const struct pmu *pmu)
@@ -58,7 +58,7 @@ static void add_probe(json_object *object, json_object *obstacles, const struct 
                     ? -1
                     : facts->fixed_count + facts->programmable_count;
 
-    report_text(object, "version", facts->version[0] ? facts->version : NULL);
+    report_text(object, "version", facts->version[0] ? facts->version : nullptr);
 
     json_object *counters = report_object(object, "counters");
 
@@ -102,7 +102,7 @@ static void describe_pmu(json_object *object, json_object *obstacles, const stru
 
         if (obstacles)
             add_probe(object, obstacles, pmu);
-        report_flag(object, "precise", precise != NULL);
+        report_flag(object, "precise", precise != nullptr);
         report_text(object, "precise_through", precise);
         report_flag(object, "last_branch", read_capability(pmu, "branches") > 0);
     } else if (pmu->role == PMU_SOFTWARE && obstacles) {
@@ -117,7 +117,7 @@ int inspect_info(const struct inspect_settings *settings)
 {
     CLEANUP(json_object_putp) json_object *root = json_object_new_object();
     CLEANUP(json_object_putp)
-    json_object *obstacles = settings->sysfs ? NULL : json_object_new_object();
+    json_object *obstacles = settings->sysfs ? nullptr : json_object_new_object();
     CLEANUP(pmu_set_destroy) struct pmu_set pmus;
     struct error error;
 

@@ -1,7 +1,6 @@
 /* The pmuctl commands that describe events and hardware. They need no agent. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 
 struct inspect_settings {

@@ -46,9 +46,9 @@ static json_object *add_row(struct listing *listing, const struct event_entry *e
 
     for (size_t i = 0; i < listing->settings->operand_count; i++)
         wanted = wanted || matches(listing->settings->operands[i], entry, listing->kind);
-    if (!wanted || json_object_object_get_ex(listing->seen, entry->name, NULL))
-        return NULL;
-    json_object_object_add(listing->seen, entry->name, NULL);
+    if (!wanted || json_object_object_get_ex(listing->seen, entry->name, nullptr))
+        return nullptr;
+    json_object_object_add(listing->seen, entry->name, nullptr);
 
     json_object *row = report_item(listing->rows);
 
@@ -121,7 +121,7 @@ static void add_alias(const struct event_entry *alias, void *context)
         *number = '\0';
     text_append(name, sizeof(name), "%s/%s/", pmu, alias->name);
     add_row(listing,
-            &(struct event_entry){name, NULL, pmu, alias->description, listing->attributes});
+            &(struct event_entry){name, nullptr, pmu, alias->description, listing->attributes});
 }
 
 static void add_sysfs_events(struct listing *listing, const struct pmu *pmu)

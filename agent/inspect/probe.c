@@ -29,9 +29,9 @@ static const struct event *resolve(struct event_list *list, const char *spec)
 {
     struct error ignored;
 
-    if (event_list_parse(list, &spec, 1, NULL, &ignored) < 0 || list->count != 1 ||
+    if (event_list_parse(list, &spec, 1, nullptr, &ignored) < 0 || list->count != 1 ||
         !list->items->encoding_count)
-        return NULL;
+        return nullptr;
     return list->items;
 }
 
@@ -104,7 +104,7 @@ static struct capacity measure_capacity(const struct pmu *pmu, const char *progr
     static const char *const fixed[] = {"cycles", "instructions", "ref-cycles", "slots"};
     struct event_list lists[ARRAY_SIZE(fixed)];
     CLEANUP(event_list_destroy) struct event_list filler;
-    struct trial_group group = {0};
+    struct trial_group group = {};
     struct capacity capacity = {
         grow(&group, resolve_on(&filler, pmu, programmable), GROUP_LIMIT, must_run), 0};
 
@@ -131,7 +131,7 @@ static int measure_arm_width(const struct pmu *pmu, int count)
 static int time_reads(const struct event *event)
 {
     CLEANUP(closep) int fd = event ? perf_open(event, event->encodings, -1, -1, 0) : -1;
-    struct perf_reading reading = {0};
+    struct perf_reading reading = {};
     uint64_t least = INT_MAX;
 
     if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_ENABLE, 0) < 0)
@@ -202,7 +202,7 @@ struct core_probe probe_core(const struct pmu *pmu)
     if (sched_getaffinity(0, sizeof(allowed), allowed) < 0)
         return probe;
     cpu_list_for_each (cpu, &pmu->cpus) {
-        cpu_set_t only[ARRAY_SIZE(allowed)] = {0};
+        cpu_set_t only[ARRAY_SIZE(allowed)] = {};
 
         CPU_SET_S(cpu, sizeof(only), only);
         if (!CPU_ISSET_S(cpu, sizeof(allowed), allowed) ||

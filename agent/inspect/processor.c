@@ -25,7 +25,7 @@ struct leaf {
 /* Zeroes if the CPU lacks it. */
 static struct leaf read_leaf(unsigned number)
 {
-    struct leaf leaf = {0};
+    struct leaf leaf = {};
 
     __get_cpuid_count(number, 0, &leaf.eax, &leaf.ebx, &leaf.ecx, &leaf.edx);
     return leaf;
@@ -41,13 +41,12 @@ static bool is_amd(void)
     return read_leaf(0).ebx == signature_AMD_ebx;
 }
 
-struct processor_pmu processor_describe_pmu(const struct pmu *pmu)
+struct processor_pmu processor_describe_pmu(const struct pmu *)
 {
     struct leaf intel = read_leaf(LEAF_INTEL_PMU), amd = read_leaf(LEAF_AMD_PMU);
     struct processor_pmu facts = unknown_pmu;
     int version = bits(intel.eax, 0, 8);
 
-    (void)pmu;
     if (is_amd() && bits(amd.eax, 0, 1))
         return (struct processor_pmu){"AMD PerfMonV2", 0, -1, bits(amd.ebx, 0, 4), 48};
     if (is_amd()) {
@@ -75,7 +74,7 @@ const char *processor_manual(void)
     if (read_leaf(0).ebx == signature_INTEL_ebx)
         return "Intel's Software Developer's Manual, volume 3B, and "
                "https://perfmon-events.intel.com";
-    return NULL;
+    return nullptr;
 }
 
 bool processor_find_hypervisor(char *name, size_t size)

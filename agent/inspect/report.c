@@ -16,21 +16,21 @@ enum {
 
 void report_text(json_object *object, const char *key, const char *text)
 {
-    CLEANUP(freep) char *clean = text ? memory_new(TEXT_CLEAN_SIZE(strlen(text)), 1) : NULL;
+    CLEANUP(freep) char *clean = text ? memory_new(TEXT_CLEAN_SIZE(strlen(text)), 1) : nullptr;
 
     if (text)
         text_clean(clean, text, strlen(text));
-    json_object_object_add(object, key, text ? json_object_new_string(clean) : NULL);
+    json_object_object_add(object, key, text ? json_object_new_string(clean) : nullptr);
 }
 
 void report_number(json_object *object, const char *key, int64_t number)
 {
-    json_object_object_add(object, key, number < 0 ? NULL : json_object_new_int64(number));
+    json_object_object_add(object, key, number < 0 ? nullptr : json_object_new_int64(number));
 }
 
 void report_flag(json_object *object, const char *key, int flag)
 {
-    json_object_object_add(object, key, flag < 0 ? NULL : json_object_new_boolean(flag));
+    json_object_object_add(object, key, flag < 0 ? nullptr : json_object_new_boolean(flag));
 }
 
 void report_hex(json_object *object, const char *key, uint64_t number)

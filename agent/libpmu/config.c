@@ -41,7 +41,7 @@ int pmu_config_add(struct pmu_config *config, const char *events)
         return failure_null(events);
 
     struct error error;
-    int result = thread_events_add(&config->events, events, PMU_EVENT_LIMIT, NULL, &error);
+    int result = thread_events_add(&config->events, events, PMU_EVENT_LIMIT, nullptr, &error);
 
     return failure_keep(result, &error) ?: first;
 }
@@ -62,7 +62,7 @@ int pmu_config_count(const struct pmu_config *config)
 
 const char *pmu_config_name(const struct pmu_config *config, int event)
 {
-    return config_check_index(config, event) < 0 ? NULL : config->events.items[event].spec;
+    return config_check_index(config, event) < 0 ? nullptr : config->events.items[event].spec;
 }
 
 int config_check_index(const struct pmu_config *config, int event)

@@ -99,8 +99,8 @@ int pmu_control(struct pmu_counters *counters, unsigned actions, uint64_t *count
     if (result < 0)
         return result;
     if (actions & (PMU_CLEAR | PMU_WRITE))
-        result = counters_exchange(counters, actions & PMU_READ ? counts : NULL,
-                                   actions & PMU_WRITE ? counts : NULL);
+        result = counters_exchange(counters, actions & PMU_READ ? counts : nullptr,
+                                   actions & PMU_WRITE ? counts : nullptr);
     else if (actions & PMU_READ)
         result = pmu_read(counters, counts, size);
     return result >= 0 && actions & PMU_START ? pmu_start(counters) ?: result : result;

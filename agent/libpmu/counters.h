@@ -44,7 +44,7 @@ struct pmu_counters {
 
 /* 0 until the thread has opened counters. Unlike a pthread_t, it is never used again. The model
  * spares each read a call into the loader. */
-extern _Thread_local uint64_t counters_thread_serial __attribute__((tls_model("initial-exec")));
+extern thread_local uint64_t counters_thread_serial __attribute__((tls_model("initial-exec")));
 
 static inline struct member *counters_group(const struct pmu_counters *counters, size_t group)
 {

@@ -3,7 +3,6 @@
 
 #include <linux/perf_event.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdint.h>
 
 /* For the path of a read, where every instruction is counted as the user's. */
@@ -46,9 +45,9 @@ HOT bool direct_read_register(uint32_t number, uint64_t *value)
 
 #elif defined(__x86_64__)
 
-static inline void direct_request(struct perf_event_attr *attr)
+/* Mapping the page is the request. */
+static inline void direct_request(struct perf_event_attr *)
 {
-    (void)attr; /* mapping the page is the request */
 }
 
 HOT bool direct_read_register(uint32_t number, uint64_t *value)
@@ -80,15 +79,20 @@ HOT bool direct_read(const volatile struct perf_event_mmap_page *page, uint64_t 
         sequence = page->lock;
         atomic_signal_fence(memory_order_seq_cst);
 
-        uint32_t index = page->index, unused_bits = 64U - page->pmc_width;
+        uint32_t index = page->index;
         uint64_t value;
 
         if (index == 0 || !page->cap_user_rdpmc || !direct_read_register(index - 1, &value))
             return false;
+
+        uint32_t unused_bits = 64U - page->pmc_width;
+
         *count =
             (uint64_t)page->offset + (uint64_t)((int64_t)(value << unused_bits) >> unused_bits);
         *missed_ns = (int64_t)(page->time_enabled - page->time_running);
-        atomic_signal_fence(memory_order_seq_cst);
+        /* A fence that also has the sums done here. GCC would do them after the loop, and save
+         * five registers to keep their terms. */
+        __asm__ volatile("" : "+r"(*count), "+r"(*missed_ns) : : "memory");
     } while (page->lock != sequence);
     return true;
 }

@@ -45,7 +45,7 @@ static int append(struct event_list *list, struct spec_list *specs, const struct
     for (size_t i = 0; i < specs->count; i++) {
         struct event *event = &items[list->count++];
 
-        *event = (struct event){0};
+        *event = (struct event){};
         specs->items[i].keep_built_in = true;
 
         int result = resolve(event, &specs->items[i], pmus, error);
@@ -97,7 +97,7 @@ int thread_events_copy(struct event_list *copy, const struct event_list *list, s
         struct event *event = &copy->items[copy->count++];
 
         *event = list->items[i];
-        event->encodings = NULL;
+        event->encodings = nullptr;
         event->encoding_count = 0;
         for (size_t j = 0; j < list->items[i].encoding_count; j++)
             if (event_add_encoding(event, &list->items[i].encodings[j], error) < 0)

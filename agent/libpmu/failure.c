@@ -7,7 +7,7 @@
 
 /* Under 512 bytes in all, a library's thread-local data is reached the fast way even after dlopen,
  * which saves each direct read 20 instructions. */
-static _Thread_local char latest[448];
+static thread_local char latest[448];
 
 void failure_format(const char *format, ...)
 {

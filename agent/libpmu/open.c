@@ -10,14 +10,14 @@
 #include "libpmu/overflow.h"
 #include "libpmu/thread_perf.h"
 
-_Thread_local uint64_t counters_thread_serial;
+thread_local uint64_t counters_thread_serial;
 
 static const uint64_t NO_READER = UINT64_MAX;
 
 /* Unlike pthread_atfork, the page also tells after _Fork and clone. */
 static int mark_process(struct pmu_counters *counters)
 {
-    bool *page = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    bool *page = mmap(nullptr, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
     if (page == MAP_FAILED)
         return failure(errno, "cannot map a page: %m");
@@ -147,7 +147,7 @@ int pmu_open(struct pmu_counters **counters, const struct pmu_config *config, pi
 {
     if (!counters)
         return failure_null(counters);
-    *counters = NULL;
+    *counters = nullptr;
     if (!config)
         return failure_null(config);
     if (tid < 0)
@@ -192,5 +192,5 @@ void pmu_close(struct pmu_counters *counters)
 
 const struct pmu_config *pmu_config_of(const struct pmu_counters *counters)
 {
-    return counters ? &counters->config : NULL;
+    return counters ? &counters->config : nullptr;
 }

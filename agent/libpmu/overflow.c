@@ -98,7 +98,7 @@ static void deliver(void *subject, void *ucontext)
     if (counters->counts_opener)
         pmu_suspend(counters);
     else
-        ucontext = NULL;
+        ucontext = nullptr;
     overflow_note_throttling(counters);
     for (size_t event = 0; event < counters->config.events.count; event++) {
         uint64_t count, overflows = take_overflows(counters, event, &count);

@@ -35,7 +35,7 @@ int pmu_query(struct pmu_layout *layouts, size_t size)
 
     CLEANUP(pmu_set_destroy) struct pmu_set pmus;
     struct error error;
-    int result = failure_keep(pmu_set_load(&pmus, NULL, &error), &error);
+    int result = failure_keep(pmu_set_load(&pmus, nullptr, &error), &error);
 
     if (result < 0)
         return result;

@@ -40,7 +40,7 @@ int counters_read_group(const struct pmu_counters *counters, size_t group,
 
 /* Takes out what the driver added if the counter stepped back; see rise_is_a_jump. A negative rise
  * is that of a reading which a callback's has overtaken. */
-__attribute__((cold, noinline)) static void
+[[gnu::cold, gnu::noinline]] static void
 discount_jump(struct pmu_counters *counters, const struct group_reading *reading, size_t event)
 {
     uint64_t rise = reading->counts[event] - counters->checked[event];
@@ -101,11 +101,21 @@ static int incomplete(void)
     return PMU_INCOMPLETE;
 }
 
+HOT int judge_coverage(const struct pmu_counters *counters, int64_t missed)
+{
+    return missed > counters->tolerated_ns || counters->interrupted ? incomplete() : 0;
+}
+
+/* Apart from judge, whose callers then keep nothing across a call. */
+[[gnu::noinline]] static int judge_watched(struct pmu_counters *counters, int64_t missed)
+{
+    overflow_note_throttling(counters);
+    return judge_coverage(counters, missed);
+}
+
 HOT int judge(struct pmu_counters *counters, int64_t missed)
 {
-    if (counters->watch)
-        overflow_note_throttling(counters);
-    return missed > counters->tolerated_ns || counters->interrupted ? incomplete() : 0;
+    return counters->watch ? judge_watched(counters, missed) : judge_coverage(counters, missed);
 }
 
 HOT bool read_directly(const struct pmu_counters *counters, uint64_t *counts, int64_t *missed)
@@ -153,7 +163,7 @@ int counters_check_array(const struct pmu_counters *counters, const uint64_t *co
 }
 
 /* Apart from pmu_read, whose direct path then needs no large frame and no stack guard. */
-__attribute__((noinline)) static int read_by_call(struct pmu_counters *counters, uint64_t *counts)
+[[gnu::noinline]] static int read_by_call(struct pmu_counters *counters, uint64_t *counts)
 {
     struct group_reading reading;
     unsigned rewrites;
@@ -217,12 +227,12 @@ int counters_exchange(struct pmu_counters *counters, uint64_t *read, const uint6
 int pmu_write(struct pmu_counters *counters, const uint64_t *counts, size_t size)
 {
     return counters_check_array(counters, counts, size)
-               ?: counters_exchange(counters, NULL, counts);
+               ?: counters_exchange(counters, nullptr, counts);
 }
 
 int pmu_clear(struct pmu_counters *counters)
 {
-    return counters_check(counters) ?: counters_exchange(counters, NULL, NULL);
+    return counters_check(counters) ?: counters_exchange(counters, nullptr, nullptr);
 }
 
 int pmu_status(struct pmu_counters *counters, struct pmu_status *status)

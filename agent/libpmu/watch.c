@@ -45,12 +45,11 @@ static bool reserve(struct watch *watch, pid_t owner)
     return watch->owner == owner && atomic_compare_exchange_strong(&watch->owner, &owner, RESERVED);
 }
 
-static void on_signal(int signal, siginfo_t *info, void *ucontext)
+static void on_signal(int signal, siginfo_t *, void *ucontext)
 {
     int saved_errno = errno;
     pid_t tid = gettid();
 
-    (void)info;
     for (struct watch *watch = watches; watch; watch = watch->next) {
         if (!reserve(watch, tid))
             continue;
@@ -66,7 +65,7 @@ static int install_handler(int signal)
 {
     struct sigaction ours = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART}, old;
 
-    sigaction(signal, NULL, &old);
+    sigaction(signal, nullptr, &old);
     if (old.sa_handler != SIG_DFL && old.sa_handler != SIG_IGN && old.sa_sigaction != on_signal)
         return failure(EADDRINUSE, "the program handles SIG%s itself; set PMU_SIGNAL to another",
                        sigabbrev_np(signal));
@@ -74,7 +73,7 @@ static int install_handler(int signal)
     sigemptyset(&ours.sa_mask);
     for (size_t i = 0; i < ARRAY_SIZE(signals); i++)
         sigaddset(&ours.sa_mask, signals[i]);
-    return sigaction(signal, &ours, NULL) < 0 ? failure(errno, "sigaction: %m") : 0;
+    return sigaction(signal, &ours, nullptr) < 0 ? failure(errno, "sigaction: %m") : 0;
 }
 
 static struct watch *reserve_any(void)
@@ -85,7 +84,7 @@ static struct watch *reserve_any(void)
         if (reserve(watch, VACANT))
             return watch;
     if (!(watch = calloc(1, sizeof(*watch))))
-        return NULL;
+        return nullptr;
     watch->owner = RESERVED;
     while (!atomic_compare_exchange_weak(&watches, &watch->next, watch))
         continue;

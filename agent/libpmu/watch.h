@@ -2,7 +2,6 @@
  * waits for another, and a fork can come at any time. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 struct watch;

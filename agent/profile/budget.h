@@ -1,7 +1,6 @@
 /* What one run may spend on files that the sampled processes control. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 enum budget {

@@ -4,32 +4,33 @@
 #define AT(member) offsetof(struct profile_settings, member)
 
 static const struct option_spec specs[] = {
-    {"events", 'e', "EVENT", option_append, AT(sampling.events), NULL,
+    {"events", 'e', "EVENT", option_append, AT(sampling.events), nullptr,
      "The event to sample [cycles, or cpu-clock without a PMU]"},
-    {"period", 'c', "COUNT", option_count, AT(sampling.period), NULL,
+    {"period", 'c', "COUNT", option_count, AT(sampling.period), nullptr,
      "Sample every COUNT events [1 for software events and tracepoints]"},
-    {"frequency", 'F', "HZ", option_count, AT(sampling.frequency), NULL,
+    {"frequency", 'F', "HZ", option_count, AT(sampling.frequency), nullptr,
      "Samples per second and CPU [999 for hardware events and clocks]"},
-    {"duration", 'd', "TIME", option_period, AT(duration_ns), NULL,
+    {"duration", 'd', "TIME", option_period, AT(duration_ns), nullptr,
      "Stop after this long, and end the command with SIGTERM"},
-    {"pid", 'p', "PID", option_pid, AT(scope.pid), NULL, "Only this process, with its threads"},
-    {"cgroup", 0, "PATH", option_string, AT(scope.cgroup), NULL,
+    {"pid", 'p', "PID", option_pid, AT(scope.pid), nullptr, "Only this process, with its threads"},
+    {"cgroup", 0, "PATH", option_string, AT(scope.cgroup), nullptr,
      "Only this cgroup, with those below it"},
-    {"cpus", 0, "LIST", option_string, AT(sampling.cpus), NULL, "Only these CPUs"},
-    {"with", 0, "EVENTS", option_append, AT(sampling.with), NULL,
+    {"cpus", 0, "LIST", option_string, AT(sampling.cpus), nullptr, "Only these CPUs"},
+    {"with", 0, "EVENTS", option_append, AT(sampling.with), nullptr,
      "Read these events at each sample, for IPC or misses by function"},
-    {"branches", 0, NULL, option_flag, AT(sampling.branches), NULL,
+    {"branches", 0, nullptr, option_flag, AT(sampling.branches), nullptr,
      "Add the hottest and most mispredicted branches"},
-    {"no-stacks", 0, NULL, option_flag, AT(sampling.no_stacks), NULL,
+    {"no-stacks", 0, nullptr, option_flag, AT(sampling.no_stacks), nullptr,
      "Record the program counter alone"},
-    {"max-stacks", 0, "COUNT", option_count, AT(sampling.max_stacks), NULL,
+    {"max-stacks", 0, "COUNT", option_count, AT(sampling.max_stacks), nullptr,
      "Stacks to add up in the kernel; more cost time, but are kept"},
-    {"format", 0, "FORMAT", option_string, AT(output.format), NULL,
+    {"format", 0, "FORMAT", option_string, AT(output.format), nullptr,
      "top, folded, svg or pprof [by FILE's extension, or top]"},
-    {"output", 'o', "FILE", option_string, AT(output.path), NULL, "Write the report here"},
+    {"output", 'o', "FILE", option_string, AT(output.path), nullptr, "Write the report here"},
     {"limit", 0, "ROWS", option_count, AT(output.row_limit), "30", "Rows in a table; 0 for all"},
-    {"by-pid", 0, NULL, option_flag, AT(output.by_pid), NULL, "Keep processes of one name apart"},
-    {0},
+    {"by-pid", 0, nullptr, option_flag, AT(output.by_pid), nullptr,
+     "Keep processes of one name apart"},
+    {},
 };
 
 int profile_run_command_line(int argc, char **argv)
@@ -51,6 +52,6 @@ int profile_run_command_line(int argc, char **argv)
 
     if (first < 0)
         return status;
-    settings.scope.command = first < argc ? argv + first : NULL;
+    settings.scope.command = first < argc ? argv + first : nullptr;
     return profile_run(&settings);
 }

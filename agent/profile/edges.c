@@ -75,7 +75,7 @@ void profile_write_edges(const struct profile_report *report, FILE *out)
 {
     CLEANUP(freep)
     struct edge *edges = memory_new(HASH_COUNT(report->profile->edges), sizeof(*edges));
-    struct edge sum = {0};
+    struct edge sum = {};
     size_t count = gather(report->profile, edges, &sum);
     size_t shown = report->row_limit && report->row_limit < count ? report->row_limit : count;
 

@@ -25,7 +25,7 @@ static bool has_extended_counts(int fd)
     union {
         Elf32_Ehdr narrow;
         Elf64_Ehdr wide;
-    } header = {0};
+    } header = {};
 
     if (pread(fd, &header, sizeof(header), 0) < 0)
         return true;
@@ -45,7 +45,7 @@ static bool afford(Elf *elf)
 
     for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
         cost += HEADER_COST + (segment.p_type == PT_NOTE ? MIN(segment.p_filesz, UINT32_MAX) : 0);
-    for (Elf_Scn *at = NULL; (at = elf_nextscn(elf, at)) && gelf_getshdr(at, &header);) {
+    for (Elf_Scn *at = nullptr; (at = elf_nextscn(elf, at)) && gelf_getshdr(at, &header);) {
         uint64_t size = MIN(header.sh_size, UINT32_MAX);
 
         cost += HEADER_COST;
@@ -57,7 +57,7 @@ static bool afford(Elf *elf)
     if (!budget_take(BUDGET_ELF, cost))
         return false;
     elf_getshdrstrndx(elf, &names);
-    for (Elf_Scn *at = NULL; (at = elf_nextscn(elf, at)) && gelf_getshdr(at, &header);)
+    for (Elf_Scn *at = nullptr; (at = elf_nextscn(elf, at)) && gelf_getshdr(at, &header);)
         if (strcmp(elf_strptr(elf, names, header.sh_name) ?: "", ".gnu_debuglink") == 0)
             return budget_take(BUDGET_ELF, header.sh_size);
     return true;
@@ -68,13 +68,13 @@ static Elf *begin(int fd, bool *too_large)
 {
     elf_version(EV_CURRENT);
 
-    Elf *elf = has_extended_counts(fd) ? NULL : elf_begin(fd, ELF_C_READ, NULL);
+    Elf *elf = has_extended_counts(fd) ? nullptr : elf_begin(fd, ELF_C_READ, nullptr);
 
     *too_large = elf_kind(elf) == ELF_K_ELF && !afford(elf);
     if (elf_kind(elf) == ELF_K_ELF && !*too_large)
         return elf;
     elf_end(elf);
-    return NULL;
+    return nullptr;
 }
 
 static void read_build_id(Elf *elf, char text[BUILD_ID_SIZE])
@@ -89,7 +89,7 @@ static void read_build_id(Elf *elf, char text[BUILD_ID_SIZE])
 
 void elf_file_open(struct elf_file *file, int fd)
 {
-    *file = (struct elf_file){0};
+    *file = (struct elf_file){};
     file->elf = begin(fd, &file->too_large);
     read_build_id(file->elf, file->build_id);
 }
@@ -98,7 +98,7 @@ void elf_file_open_vdso(struct elf_file *file)
 {
     Elf64_Ehdr *image = (Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
 
-    *file = (struct elf_file){0};
+    *file = (struct elf_file){};
     elf_version(EV_CURRENT);
     if (image)
         file->elf = elf_memory((char *)image, image->e_shoff + image->e_shnum * sizeof(Elf64_Shdr));
@@ -112,15 +112,15 @@ void elf_file_close(struct elf_file *file)
         close(file->debug_fd);
     }
     elf_end(file->elf);
-    *file = (struct elf_file){0};
+    *file = (struct elf_file){};
 }
 
 static Elf_Scn *find_section(Elf *elf, GElf_Word type, GElf_Shdr *header)
 {
-    for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));)
+    for (Elf_Scn *section = nullptr; elf && (section = elf_nextscn(elf, section));)
         if (gelf_getshdr(section, header) && header->sh_type == type)
             return section;
-    return NULL;
+    return nullptr;
 }
 
 static bool has_checksum(int fd, uint32_t expected)
@@ -142,7 +142,7 @@ static bool adopt_debug(struct elf_file *file, int found, GElf_Word link_checksu
 {
     CLEANUP(closep) int fd = root_read(found);
     bool too_large;
-    Elf *debug = fd < 0 ? NULL : begin(fd, &too_large);
+    Elf *debug = fd < 0 ? nullptr : begin(fd, &too_large);
     char build_id[BUILD_ID_SIZE];
     GElf_Shdr header;
 
@@ -203,8 +203,8 @@ static bool is_code(const GElf_Sym *symbol, const char *name)
 static void add_functions(struct symbol_table *table, Elf *elf, GElf_Word type,
                           const GElf_Phdr *segments, const GElf_Phdr *end)
 {
-    GElf_Shdr header = {0}, home;
-    Elf_Data *data = elf_getdata(find_section(elf, type, &header), NULL);
+    GElf_Shdr header = {}, home;
+    Elf_Data *data = elf_getdata(find_section(elf, type, &header), nullptr);
     GElf_Sym symbol;
 
     for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
@@ -236,7 +236,7 @@ static void add_linkage_stubs(struct symbol_table *table, Elf *elf)
     GElf_Shdr header;
 
     elf_getshdrstrndx(elf, &names);
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+    for (Elf_Scn *section = nullptr; (section = elf_nextscn(elf, section));)
         if (gelf_getshdr(section, &header) &&
             strncmp(elf_strptr(elf, names, header.sh_name) ?: "", ".plt", 4) == 0)
             symbol_table_add(table, (struct symbol){.start = header.sh_offset,

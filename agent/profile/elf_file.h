@@ -2,7 +2,6 @@
 #pragma once
 
 #include <libelf.h>
-#include <stdbool.h>
 
 #include "profile/symbol_table.h"
 

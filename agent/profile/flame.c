@@ -13,11 +13,9 @@ enum {
     BOTTOM_MARGIN = 30,
 };
 
-extern const char flame_script[];
-__asm__(".pushsection .rodata\n"
-        "flame_script: .incbin \"agent/profile/flame.js\"\n"
-        ".byte 0\n"
-        ".popsection");
+static const char flame_script[] = {
+#embed "flame.js" suffix(, '\0')
+};
 
 static const char style[] = "text{font:12px monospace;fill:#111}#title{font:bold 16px sans-serif}"
                             "#search,.frame{cursor:pointer}#search{text-decoration:underline}"
@@ -95,7 +93,7 @@ static void walk(struct graph *graph, const struct folded *row, const struct fol
     while (row < end) {
         const struct folded *first = row;
         const struct function *function = stack_function(first->stack, level);
-        struct sample_counts counts = {0};
+        struct sample_counts counts = {};
 
         for (; row < end && stack_compare_level(first->stack, row->stack, level) == 0; row++)
             counts_add(&counts, &row->counts);
@@ -114,7 +112,7 @@ void profile_write_svg(const struct profile_report *report, FILE *out)
 {
     size_t count;
     CLEANUP(freep) struct folded *rows = profile_fold(report->profile, &count);
-    struct sample_counts all = {0};
+    struct sample_counts all = {};
 
     for (size_t i = 0; i < count; i++)
         counts_add(&all, &rows[i].counts);
@@ -139,7 +137,7 @@ void profile_write_svg(const struct profile_report *report, FILE *out)
             "<text id=\"search\" x=\"99%%\" y=\"44\" text-anchor=\"end\">Search</text>\n"
             "<text id=\"details\" x=\"1%%\" y=\"%u\"/>\n<svg x=\"1%%\" width=\"98%%\">\n",
             all.samples, (double)report->elapsed_ns / 1e9, height - 10);
-    write_frame(&graph, "all", NULL, 0, 0, &all);
+    write_frame(&graph, "all", nullptr, 0, 0, &all);
     walk(&graph, rows, rows + count, 0, 0);
     fprintf(out, "</svg>\n<script><![CDATA[\n%s]]></script>\n</svg>\n", flame_script);
 }

@@ -4,7 +4,7 @@
 
 const struct function *stack_function(const struct stack *stack, uint32_t level)
 {
-    return level ? stack->places[stack->depth - level]->function : NULL;
+    return level ? stack->places[stack->depth - level]->function : nullptr;
 }
 
 int stack_compare_level(const struct stack *a, const struct stack *b, uint32_t level)

@@ -97,7 +97,7 @@ void sample_groups_close(struct sample_groups *groups)
         while (groups->items[i].count)
             close(groups->items[i].fds[--groups->items[i].count]);
     free(groups->items);
-    *groups = (struct sample_groups){0};
+    *groups = (struct sample_groups){};
 }
 
 int sample_groups_enable(const struct sample_groups *groups, bool on)

@@ -40,7 +40,7 @@ void sampler_name_kernel(const struct sampler *sampler)
         if (place->code.module != kernel)
             continue;
         object->bss->asked_address = place->code.offset;
-        if (bpf_prog_test_run_opts(bpf_program__fd(object->progs.name_address), NULL) < 0)
+        if (bpf_prog_test_run_opts(bpf_program__fd(object->progs.name_address), nullptr) < 0)
             continue;
 
         size_t size = strnlen(object->bss->kernel_name, KERNEL_NAME_SIZE - 1) + 1;

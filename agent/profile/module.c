@@ -47,7 +47,7 @@ void modules_destroy(struct modules *modules)
         free(module->path);
         free(module->key);
     }
-    modules->kernel = NULL;
+    modules->kernel = nullptr;
 }
 
 struct module *modules_kernel(struct modules *modules)
@@ -74,7 +74,7 @@ struct module *modules_file(struct modules *modules, const struct mapped_file *f
     struct module *module;
 
     if (!vdso && !file->inode)
-        return NULL;
+        return nullptr;
     snprintf(key, sizeof(key), "%" PRIx64 " %" PRIx64 " %" PRIx64 " %s", file->device, file->inode,
              file->generation, file->path);
     HASH_FIND_STR(modules->files, key, module);
@@ -116,10 +116,10 @@ struct module *modules_add_jit(struct modules *modules, pid_t pid)
     module->jit.pid = pid;
     file_read(status, sizeof(status), "/proc/%d/status", pid);
     if ((line = strstr(status, "\nUid:")))
-        module->jit.owner = (uid_t)strtoul(line + strlen("\nUid:"), NULL, 10);
+        module->jit.owner = (uid_t)strtoul(line + strlen("\nUid:"), nullptr, 10);
     if ((line = strstr(status, "\nNStgid:\t"))) {
         *strchrnul(line + 1, '\n') = '\0';
-        module->jit.pid = (pid_t)strtol(strrchr(line, '\t'), NULL, 10);
+        module->jit.pid = (pid_t)strtol(strrchr(line, '\t'), nullptr, 10);
     }
     if (root < 0)
         root = root_open(0);
@@ -172,7 +172,7 @@ void module_load(struct module *module)
     switch (module->kind) {
     case MODULE_VDSO:
         elf_file_open_vdso(&module->elf);
-        __attribute__((fallthrough));
+        [[fallthrough]];
     case MODULE_FILE:
         if (!was_rewritten(module))
             elf_file_read_symbols(&module->elf, &module->symbols);

@@ -16,12 +16,12 @@ struct coverage {
 static struct coverage measure(const struct sampler *sampler)
 {
     const struct profile_plan *plan = sampler->plan;
-    struct coverage coverage = {0};
+    struct coverage coverage = {};
 
     for (size_t i = 0; i < sampler->groups.count; i++) {
         const struct sample_group *group = &sampler->groups.items[i];
         uint64_t seen = sampler->cpus[group->cpu].overflows;
-        struct perf_reading reading = {0};
+        struct perf_reading reading = {};
 
         perf_read(group->fds[0], &reading);
         coverage.enabled_ns += reading.enabled_ns;
@@ -59,7 +59,7 @@ static void log_coverage(const struct sampler *sampler)
 
 static bool is_silent(const struct sampler *sampler, uint32_t event)
 {
-    struct perf_reading reading = {0};
+    struct perf_reading reading = {};
     bool has_run = false;
 
     for (size_t i = 0; i < sampler->groups.count && !reading.count; i++)

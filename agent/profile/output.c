@@ -30,7 +30,7 @@ static const struct output_format {
 
 static int choose_format(const struct output_settings *settings, struct error *error)
 {
-    const char *names[FORMAT_COUNT], *dot = settings->path ? strrchr(settings->path, '.') : NULL;
+    const char *names[FORMAT_COUNT], *dot = settings->path ? strrchr(settings->path, '.') : nullptr;
     int chosen = FORMAT_TOP;
 
     for (int i = 0; i < FORMAT_COUNT; i++) {
@@ -74,7 +74,7 @@ int output_open(struct output *output, const struct output_settings *settings,
     output->created = fd >= 0;
     if (fd == -EEXIST)
         fd = invoker_open_output(settings->path, 0, error);
-    output->file = NULL;
+    output->file = nullptr;
     if (fd < 0)
         return -EIO;
     if (!(output->file = fdopen(fd, "w")))
@@ -88,7 +88,7 @@ void output_close(struct output *output)
         fclose(output->file);
     if (output->path && output->created)
         invoker_unlink(output->path);
-    *output = (struct output){0};
+    *output = (struct output){};
 }
 
 bool output_needs_stdout(const struct output *output)

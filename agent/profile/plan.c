@@ -30,7 +30,7 @@ static int check_rate(const struct sampling_settings *settings, struct error *er
                       settings->with.count ? "a timebase" : "an event");
     if (settings->frequency != NOT_GIVEN &&
         file_read(text, sizeof(text), PERF_SAMPLE_LIMIT_PATH) == 0 &&
-        settings->frequency > strtoull(text, NULL, 10))
+        settings->frequency > strtoull(text, nullptr, 10))
         return refuse(error, "-F: the kernel allows at most %s Hz (" PERF_SAMPLE_LIMIT_PATH ")",
                       text);
     return 0;
@@ -56,7 +56,7 @@ static int choose_cpus(struct profile_plan *plan, const char *list, struct error
 /* A PMU may count and yet have no interrupt. */
 static bool can_sample_cycles(const struct cpu_list *cpus)
 {
-    CLEANUP(event_list_destroy) struct event_list list = {0};
+    CLEANUP(event_list_destroy) struct event_list list = {};
     uint32_t cpu = cpu_list_next(cpus, 0);
     struct error ignored;
 

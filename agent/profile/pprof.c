@@ -33,7 +33,7 @@ static void *allocate(struct builder *builder, size_t count, size_t size)
 
 #define NEW_ARRAY(builder, type, count) allocate(builder, count, sizeof(type))
 #define NEW_MESSAGE(builder, type, initial)                                                        \
-    memcpy(NEW_ARRAY(builder, type, 1), (__typeof__(type)[]){initial}, sizeof(type))
+    memcpy(NEW_ARRAY(builder, type, 1), (typeof(type)[]){initial}, sizeof(type))
 
 static struct entry *enter(struct builder *builder, struct entry **table, const void *key,
                            size_t length, size_t index)

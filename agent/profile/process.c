@@ -95,7 +95,7 @@ static bool read_maps(struct processes *processes, pid_t pid, const char *path)
 {
     struct mapped_file file = {.wall_ns = clock_read_ns(CLOCK_REALTIME)};
     CLEANUP(fclosep) FILE *maps = fopen(path, "re");
-    CLEANUP(freep) char *line = NULL;
+    CLEANUP(freep) char *line = nullptr;
     size_t capacity = 0;
 
     while (maps && getline(&line, &capacity, maps) > 0) {
@@ -110,12 +110,12 @@ static bool read_maps(struct processes *processes, pid_t pid, const char *path)
         file.path = line + name_at;
         processes_map(processes, pid, &file);
     }
-    return file.end;
+    return file.end; // NOLINT(clang-analyzer-unix.Malloc): it does not see the cleanup
 }
 
 void processes_read(struct processes *processes, pid_t pid)
 {
-    CLEANUP(globfree) glob_t threads = {0};
+    CLEANUP(globfree) glob_t threads = {};
     char path[40];
 
     get(processes, pid)->complete = true;
@@ -125,7 +125,7 @@ void processes_read(struct processes *processes, pid_t pid)
 
     /* The first thread may have exited before the others. */
     snprintf(path, sizeof(path), "/proc/%d/task/*/maps", pid);
-    if (glob(path, GLOB_NOSORT, NULL, &threads) != 0)
+    if (glob(path, GLOB_NOSORT, nullptr, &threads) != 0)
         processes_exit(processes, pid);
     for (size_t i = 0; i < threads.gl_pathc; i++)
         if (read_maps(processes, pid, threads.gl_pathv[i]))
@@ -137,7 +137,7 @@ void processes_exec(struct processes *processes, pid_t pid)
     struct process *process = get(processes, pid);
 
     process->count = 0;
-    process->jit = NULL;
+    process->jit = nullptr;
     process->complete = true;
     process->wanted = false;
     process->state = PROCESS_RUNNING;
@@ -195,7 +195,7 @@ struct code_address processes_resolve(struct processes *processes, pid_t pid, ui
     size_t index = search(process, address);
 
     if (index == process->count || process->mappings[index].start > address)
-        return (struct code_address){0};
+        return (struct code_address){};
 
     const struct mapping *mapping = &process->mappings[index];
     struct module *module = mapping->module;

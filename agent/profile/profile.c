@@ -94,7 +94,7 @@ static void push_frames(struct profile *profile, struct stack *stack, const __u6
             return;
     }
     if (depth == STACK_DEPTH_LIMIT)
-        push(profile, stack, (struct code_address){NULL, NOWHERE_TRUNCATED});
+        push(profile, stack, (struct code_address){nullptr, NOWHERE_TRUNCATED});
 }
 
 void profile_add_record(struct profile *profile, const struct stack_record *record)
@@ -123,7 +123,7 @@ void profile_add_record(struct profile *profile, const struct stack_record *reco
     push_frames(profile, stack, record->frames, record->kernel_depth, true);
     push_frames(profile, stack, record->frames + record->kernel_depth, record->user_depth, false);
     if (!stack->depth)
-        push(profile, stack, (struct code_address){NULL, NOWHERE_UNKNOWN});
+        push(profile, stack, (struct code_address){nullptr, NOWHERE_UNKNOWN});
     HASH_ADD(hh, profile->stacks, key, sizeof(stack->key), stack);
 }
 
@@ -162,7 +162,7 @@ static void name_place(struct profile *profile, struct place *place)
 
     const struct symbol *symbol = module_find(module, place->code.offset);
     CLEANUP(freep) char *file = name_clean(symbol && symbol->file ? symbol->file : module->path);
-    CLEANUP(freep) char *name = symbol ? name_of_symbol(symbol) : NULL;
+    CLEANUP(freep) char *name = symbol ? name_of_symbol(symbol) : nullptr;
     char nameless[1024];
 
     snprintf(nameless, sizeof(nameless), file[0] == '[' ? "%s" : "[%s]", basename(file));

@@ -135,7 +135,7 @@ static void collect(struct run *run)
 
         struct timespec timeout = clock_timespec(MIN(DRAIN_NS, limit_ns - elapsed_ns));
 
-        ppoll(waits, ARRAY_SIZE(waits), &timeout, NULL);
+        ppoll(waits, ARRAY_SIZE(waits), &timeout, nullptr);
         stream_drain(&run->sampler.stream);
         sample_scope_tend(&run->scope);
     }
@@ -155,7 +155,7 @@ static int sample_and_report(struct run *run, struct error *error)
     collect(run);
     result = sampler_stop(&run->sampler, error);
     if (run->scope.child.pid)
-        sigprocmask(SIG_SETMASK, &run->usual_mask, NULL);
+        sigprocmask(SIG_SETMASK, &run->usual_mask, nullptr);
     if (run->scope.child.pid && run->timed_out)
         kill(run->scope.child.pid, SIGTERM);
     if (result < 0)

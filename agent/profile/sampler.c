@@ -62,8 +62,8 @@ static int load(struct sampler *sampler, const struct sample_scope *scope)
     configure(object, sampler->plan, scope, cpu_limit);
 
     int result = profile_bpf__load(object)
-                     ?: bpf_prog_test_run_opts(bpf_program__fd(object->progs.identify_agent), NULL)
-                     ?: bpf_prog_test_run_opts(bpf_program__fd(object->progs.identify_image), NULL);
+                     ?: bpf_prog_test_run_opts(bpf_program__fd(object->progs.identify_agent), nullptr)
+                     ?: bpf_prog_test_run_opts(bpf_program__fd(object->progs.identify_image), nullptr);
 
     if (result == 0 && scope->kind == PROFILE_CGROUP)
         result = bpf_map_update_elem(bpf_map__fd(object->maps.scope_cgroup), &zero,
@@ -135,7 +135,7 @@ void sampler_close(struct sampler *sampler)
     if (sampler->cpus)
         munmap(sampler->cpus, sampler->cpus_size);
     profile_bpf__destroy(sampler->object);
-    *sampler = (struct sampler){0};
+    *sampler = (struct sampler){};
 }
 
 int sampler_start(struct sampler *sampler, struct error *error)
@@ -163,7 +163,7 @@ int sampler_stop(struct sampler *sampler, struct error *error)
 
 struct profile_cpu sampler_totals(const struct sampler *sampler)
 {
-    struct profile_cpu sum = {0};
+    struct profile_cpu sum = {};
 
     cpu_list_for_each (cpu, &sampler->plan->cpus) {
         sum.samples += sampler->cpus[cpu].samples;

@@ -120,7 +120,7 @@ static void read_machine(struct processes *processes)
 
     for (struct dirent *entry; proc && (entry = readdir(proc));)
         if (text_consists_of(entry->d_name, TEXT_DIGITS))
-            processes_read(processes, (pid_t)strtol(entry->d_name, NULL, 10));
+            processes_read(processes, (pid_t)strtol(entry->d_name, nullptr, 10));
 }
 
 void sample_scope_read(const struct sample_scope *scope, struct processes *processes)

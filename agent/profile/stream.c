@@ -115,7 +115,7 @@ void stream_close(struct stream *stream)
         free(stream->pending[i].record);
     free(stream->pending);
     free(stream->throttled_since);
-    *stream = (struct stream){0};
+    *stream = (struct stream){};
 }
 
 int stream_ring_fd(const struct stream *stream, uint32_t cpu)
@@ -190,6 +190,8 @@ static void apply(struct stream *stream, const struct pending *pending)
     case PERF_RECORD_UNTHROTTLE:
         end_throttle(stream, (uint32_t)pending->cpu, pending->time_ns);
         break;
+    default:
+        break;
     }
 }
 
@@ -241,10 +243,10 @@ int stream_finish(struct stream *stream, int stacks_map)
     drain_until(stream, UINT64_MAX);
     cpu_list_for_each (cpu, stream->cpus)
         end_throttle(stream, cpu, now_ns);
-    for (void *from = NULL; result == 0; from = &position) {
+    for (void *from = nullptr; result == 0; from = &position) {
         uint32_t count = BATCH;
 
-        result = bpf_map_lookup_batch(stacks_map, from, &position, keys, counts, &count, NULL);
+        result = bpf_map_lookup_batch(stacks_map, from, &position, keys, counts, &count, nullptr);
         if (result < 0 && result != -ENOENT)
             return result;
         for (uint32_t i = 0; i < count; i++)

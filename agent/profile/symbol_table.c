@@ -46,7 +46,7 @@ void symbol_table_sort(struct symbol_table *table)
 
 const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address)
 {
-    const struct symbol *best = NULL;
+    const struct symbol *best = nullptr;
     size_t after = 0;
 
     for (size_t high = table->count; after < high;) {
@@ -67,13 +67,13 @@ void symbol_table_destroy(struct symbol_table *table)
 {
     free(table->items);
     free(table->text);
-    *table = (struct symbol_table){0};
+    *table = (struct symbol_table){};
 }
 
 /* Only whole lines, up to the first NUL: a JIT may be in the middle of writing one. */
 static char *read_lines(int fd, size_t limit)
 {
-    char *text = NULL;
+    char *text = nullptr;
     size_t length = 0, capacity = 0;
 
     for (bool more = true; more;) {

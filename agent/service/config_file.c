@@ -43,7 +43,7 @@ static char *read_line(char *line, int size, void *context)
     struct reading *reading = context;
 
     if (!fgets(line, size, reading->stream))
-        return NULL;
+        return nullptr;
     if (++reading->line > LINE_COUNT_LIMIT)
         reading->result = error_set(reading->error, EFBIG, "the file has too many lines");
     else if (!strchr(line, '\n') && !feof(reading->stream))
@@ -52,7 +52,7 @@ static char *read_line(char *line, int size, void *context)
     else if (has_bare_return(line))
         reading->result = error_set(reading->error, EINVAL,
                                     "lines end in CR alone; save the file with LF or CRLF");
-    return reading->result < 0 ? NULL : line;
+    return reading->result < 0 ? nullptr : line;
 }
 
 static char *trim(char *text, const char *around)
@@ -103,7 +103,7 @@ static const struct option_spec *find_option(const struct reading *reading, cons
         *at = (char)(*at == '_' ? '-' : tolower((unsigned char)*at));
     for (size_t i = 0; i < ARRAY_SIZE(command_line_only); i++)
         if (strcmp(name, command_line_only[i]) == 0)
-            return NULL;
+            return nullptr;
     return options_find(reading->index, name);
 }
 
@@ -140,7 +140,7 @@ static int take_entry(struct reading *reading, const char *section, const char *
 
     entry = memory_new(1, sizeof(*entry));
     *entry = (struct config_entry){spec, memory_copy_string(section),
-                                   value ? copy_unquoted(value) : NULL, reading->line, NULL};
+                                   value ? copy_unquoted(value) : nullptr, reading->line, nullptr};
     LL_PREPEND(reading->file->entries, entry);
 
     int result = options_supply(reading->index, spec, entry->value, reading->error);

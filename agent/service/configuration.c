@@ -10,11 +10,11 @@ static const struct option_spec service_options[] = {
      "Time between drains; a scrape drains too"},
     {"socket", 0, "PATH", option_string, AT(socket), CONTROL_DEFAULT_PATH,
      "Unix socket for pmu-top and pmuctl, or none"},
-    {"socket-group", 0, "NAME", option_string, AT(socket_group), NULL,
+    {"socket-group", 0, "NAME", option_string, AT(socket_group), nullptr,
      "A group that may read from the socket"},
-    {"config", 0, "FILE", option_string, AT(file.path), NULL,
+    {"config", 0, "FILE", option_string, AT(file.path), nullptr,
      "INI file of these options, read again on SIGHUP"},
-    {0},
+    {},
 };
 
 DEFINE_CLEANUP(struct configuration *, configuration_free)
@@ -22,7 +22,7 @@ DEFINE_CLEANUP(struct configuration *, configuration_free)
 struct configuration *configuration_read(int argc, char **argv, int *exit_status)
 {
     CLEANUP(configuration_freep) struct configuration *read = memory_new(1, sizeof(*read));
-    struct count_settings counting = {0};
+    struct count_settings counting = {};
     const struct command_line command = {
         .usage = "[OPTION]...\n"
                  "Counts hardware events for every process, and serves them to Prometheus.",
@@ -40,15 +40,15 @@ struct configuration *configuration_read(int argc, char **argv, int *exit_status
     struct error error;
 
     if (options_parse(&command, argc, argv, exit_status) < 0)
-        return NULL;
+        return nullptr;
     if (count_request_make(&read->request, &counting, &error) < 0 ||
         http_settings_check(&read->http, &error) < 0) {
         log_message("%s", error.text);
         *exit_status = EXIT_USAGE;
-        return NULL;
+        return nullptr;
     }
     if (strcasecmp(read->socket, "none") == 0)
-        read->socket = NULL;
+        read->socket = nullptr;
     read->argc = argc;
     read->argv = argv;
     return TAKE_PTR(read);

@@ -111,7 +111,7 @@ static int serve(struct service *service, int signals, struct error *error)
             [CONTROL] = {service->control.poll_fd, POLLIN, 0},
         };
 
-        if (ppoll(sources, SOURCES, &timeout, NULL) < 0 && errno != EINTR)
+        if (ppoll(sources, SOURCES, &timeout, nullptr) < 0 && errno != EINTR)
             return error_set(error, errno, "cannot wait for work: %m");
         if (sources[KERNEL].revents && collector_attend(service->collector))
             service_drain(service);
@@ -180,7 +180,7 @@ int service_run(struct configuration *configuration, struct error *error)
     sigaddset(&handled, SIGINT);
     sigaddset(&handled, SIGTERM);
     sigaddset(&handled, SIGHUP);
-    sigprocmask(SIG_BLOCK, &handled, NULL);
+    sigprocmask(SIG_BLOCK, &handled, nullptr);
     signal(SIGPIPE, SIG_IGN);
 
     int result = start(&service, error);

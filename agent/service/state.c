@@ -34,10 +34,10 @@ int service_pause(struct service *service, bool paused, uint64_t duration_ns, st
 
 void service_log_free_counters(const struct service *service)
 {
-    CLEANUP(pmu_set_destroy) struct pmu_set pmus = {0};
+    CLEANUP(pmu_set_destroy) struct pmu_set pmus = {};
     struct error ignored;
 
-    if (!collector_uses_hardware(service->collector) || pmu_set_load(&pmus, NULL, &ignored) < 0)
+    if (!collector_uses_hardware(service->collector) || pmu_set_load(&pmus, nullptr, &ignored) < 0)
         return;
     for (size_t i = 0; i < pmus.count; i++) {
         int left = pmus.items[i].role == PMU_CORE ? probe_core(&pmus.items[i]).free_count : -1;
@@ -59,7 +59,7 @@ void service_release(const struct service *service, struct configuration *config
 static int replace_collector(struct service *service, struct configuration *next,
                              struct error *error)
 {
-    CLEANUP(collector_closep) struct collector *collector = NULL;
+    CLEANUP(collector_closep) struct collector *collector = nullptr;
     int result = collector_open(&collector, &next->request, error);
 
     if (result < 0 || (service->paused && (result = collector_pause(collector, true, error)) < 0))

@@ -56,7 +56,7 @@ static void report_events(json_object *root, const struct totals *totals)
 
 static void report_cpu_modes(json_object *root, const struct snapshot *latest)
 {
-    struct cpu_list exact = {0}, overflow = {0}, offline = {0};
+    struct cpu_list exact = {}, overflow = {}, offline = {};
     json_object *object = report_object(root, "cpus");
 
     for (size_t i = 0; i < latest->cpus.count; i++) {
@@ -75,7 +75,7 @@ static void report_cpu_modes(json_object *root, const struct snapshot *latest)
 
 static int report_registers(json_object *root, const struct service *service, struct error *error)
 {
-    CLEANUP(registers_closep) struct registers_bpf *reader = NULL;
+    CLEANUP(registers_closep) struct registers_bpf *reader = nullptr;
     const struct snapshot *latest = service->totals.latest;
     json_object *rows = report_array(root, "registers");
     int result = registers_open(&reader, error);

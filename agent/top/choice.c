@@ -40,7 +40,8 @@ static const char *below(const char *path, const char *ancestor)
 {
     size_t length = strlen(ancestor);
 
-    return strncmp(path, ancestor, length) == 0 && strchr("/", path[length]) ? path + length : NULL;
+    return strncmp(path, ancestor, length) == 0 && strchr("/", path[length]) ? path + length
+                                                                             : nullptr;
 }
 
 int choice_parse_cgroup(void *target, const char *text, struct error *error)

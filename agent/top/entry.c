@@ -28,18 +28,18 @@ void entry_drop(struct ledger *ledger, struct entry *entry)
     struct process *process = entry->process;
 
     if (process && process->latest == entry)
-        process->latest = NULL;
+        process->latest = nullptr;
     if (process && --process->entries == 0) {
         HASH_DEL(ledger->processes, process);
         free(process);
     }
     if (ledger->recent[entry->key.thread % RECENT_THREADS] == entry)
-        ledger->recent[entry->key.thread % RECENT_THREADS] = NULL;
+        ledger->recent[entry->key.thread % RECENT_THREADS] = nullptr;
     if (entry->subjects[BY_CPU])
-        ledger->cpus[entry->key.pid].states[entry->cpu_idle] = NULL;
+        ledger->cpus[entry->key.pid].states[entry->cpu_idle] = nullptr;
     for (enum top_scope scope = 0; scope < TOP_SCOPE_COUNT; scope++)
         subject_release(&ledger->subjects, entry->subjects[scope]);
-    ledger->list.items[entry->place] = NULL;
+    ledger->list.items[entry->place] = nullptr;
     HASH_DEL(ledger->entries, entry);
     free(entry);
 }
@@ -72,7 +72,7 @@ static void describe_thread(struct ledger *ledger, struct entry *entry,
     char comm[TASK_NAME_SIZE];
 
     snapshot_row_comm(row, comm);
-    label(ledger, entry, BY_COMM, (struct subject_id){0}, comm);
+    label(ledger, entry, BY_COMM, (struct subject_id){}, comm);
     label(ledger, entry, BY_PROCESS, id, row->process_name);
     label(ledger, entry, BY_THREAD, (struct subject_id){row->thread_started_ns, row->pid, row->tid},
           row->thread_name);
@@ -98,7 +98,7 @@ static struct subject *cgroup_of(struct ledger *ledger, const struct snapshot *s
 
     if (!slot->cgroup || slot->offset != row->cgroup) {
         slot->offset = row->cgroup;
-        slot->cgroup = subjects_get(&ledger->subjects, BY_CGROUP, (struct subject_id){0},
+        slot->cgroup = subjects_get(&ledger->subjects, BY_CGROUP, (struct subject_id){},
                                     snapshot_cgroup(snapshot, row));
     }
     return slot->cgroup;

@@ -129,13 +129,13 @@ const struct field *fields_find(const struct fields *fields, const struct frame 
             (*alias && sounds_like(text, alias)))
             return field;
     }
-    return NULL;
+    return nullptr;
 }
 
 const struct field *fields_find_sort(const struct fields *fields, const struct frame *frame,
                                      enum top_scope scope, const char *text)
 {
-    const struct field *field = text ? fields_find(fields, frame, text) : NULL;
+    const struct field *field = text ? fields_find(fields, frame, text) : nullptr;
 
     if (!field && scope != BY_CPU)
         field = fields_find(fields, frame, "cpu_seconds");

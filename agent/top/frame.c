@@ -41,7 +41,7 @@ static struct frame_uncore *find_uncore(struct frame *frame, const struct snapsh
         if (strcmp(frame->uncore[i].name, event->name) == 0)
             return &frame->uncore[i];
     if (frame->uncore_count == UNCORE_LIMIT)
-        return NULL;
+        return nullptr;
 
     struct frame_uncore *uncore = &frame->uncore[frame->uncore_count++];
 

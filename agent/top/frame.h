@@ -27,7 +27,7 @@ enum tally_mark {
 
 /* Room for a tally of any frame. */
 struct tally_room {
-    _Alignas(struct tally) char bytes[sizeof(struct tally) + COLUMN_LIMIT * sizeof(uint64_t)];
+    alignas(struct tally) char bytes[sizeof(struct tally) + COLUMN_LIMIT * sizeof(uint64_t)];
 };
 
 #define tally_in(room) ((struct tally *)(room).bytes)

@@ -100,7 +100,7 @@ const char *layout_user_name(uint32_t uid)
         uint32_t uid;
         char name[36];
     } cache[257];
-    __auto_type slot = &cache[uid % ARRAY_SIZE(cache)];
+    auto slot = &cache[uid % ARRAY_SIZE(cache)];
 
     if (!slot->name[0] || slot->uid != uid) {
         const struct passwd *user = getpwuid(slot->uid = uid);

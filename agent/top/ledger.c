@@ -84,7 +84,7 @@ static void merge_ended(struct ledger *ledger)
 
 void ledger_add(struct ledger *ledger, const struct snapshot *snapshot)
 {
-    struct cgroup_cache cache = {0};
+    struct cgroup_cache cache = {};
     bool by_cpu = ledger->scopes & 1U << BY_CPU;
 
     entries_close_gaps(ledger);
@@ -98,7 +98,7 @@ void ledger_add(struct ledger *ledger, const struct snapshot *snapshot)
         if (by_cpu && cpu->active)
             charge(ledger, entry_of_cpu(ledger, cpu->id, false)->open,
                    &(struct snapshot_row){.cpu = cpu->id, .unmeasured = cpu->incomplete},
-                   (const uint64_t[COLUMN_LIMIT]){0});
+                   (const uint64_t[COLUMN_LIMIT]){});
     }
     for (size_t i = 0; i < snapshot->rows.count; i++) {
         const struct snapshot_row *row = &snapshot->rows.items[i];

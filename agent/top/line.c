@@ -61,7 +61,7 @@ int line_width_of(const char *text)
 {
     int left = INT_MAX;
 
-    take(NULL, text, &left);
+    take(nullptr, text, &left);
     return INT_MAX - left;
 }
 
@@ -102,7 +102,7 @@ static void add_shortened(struct line *line, const char *text, int width, int ta
 
     int skipped = full - tail;
 
-    text = take(NULL, text, &skipped);
+    text = take(nullptr, text, &skipped);
     /* Half of a wide character is left to skip. */
     line_add(line, skipped && *text ? text + next_character(text).size : text);
 }
@@ -133,7 +133,7 @@ void line_trim(struct line *line, int width)
 {
     int left = width;
 
-    line->length = (size_t)(take(NULL, line->text, &left) - line->text);
+    line->length = (size_t)(take(nullptr, line->text, &left) - line->text);
     line->width = width - left;
     for (; line->length && line->text[line->length - 1] == ' '; line->width--)
         line->length--;

@@ -1,7 +1,6 @@
 /* One line of text for a terminal, measured in cells. Whatever is added to it stays text. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 
 struct line {

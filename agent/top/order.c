@@ -51,7 +51,7 @@ static void list_family(struct table *table, struct row *row)
 
 static void list_tree(struct table *table, const struct ranked *ranked)
 {
-    struct row *first = NULL;
+    struct row *first = nullptr;
 
     for (size_t i = table->rows.count; i-- > 0;) {
         struct row *row = ranked[i].row;

@@ -9,8 +9,8 @@
 #include "base/invoker.h"
 
 const struct scope_labels scope_labels[] = {
-    [BY_PROCESS] = {"pid", "comm"}, [BY_THREAD] = {"pid", "comm"}, [BY_COMM] = {NULL, "comm"},
-    [BY_CGROUP] = {NULL, "cgroup"}, [BY_CPU] = {"cpu", "state"},
+    [BY_PROCESS] = {"pid", "comm"},    [BY_THREAD] = {"pid", "comm"}, [BY_COMM] = {nullptr, "comm"},
+    [BY_CGROUP] = {nullptr, "cgroup"}, [BY_CPU] = {"cpu", "state"},
 };
 
 int printer_open(struct printer *printer, const struct top_settings *settings, struct error *error)

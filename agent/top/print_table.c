@@ -14,8 +14,8 @@ enum {
 static struct winsize terminal_size(FILE *out)
 {
     const char *columns = getenv("COLUMNS");
-    long wanted = columns ? strtol(columns, NULL, 10) : 0;
-    struct winsize size = {0};
+    long wanted = columns ? strtol(columns, nullptr, 10) : 0;
+    struct winsize size = {};
 
     ioctl(fileno(out), TIOCGWINSZ, &size);
     if (wanted > 0 && wanted <= USHRT_MAX)
@@ -46,7 +46,7 @@ static void describe_command(const struct printer *printer, struct summary *summ
         line_format(&words, "%s%s", words.length ? " " : "", *word);
     summary_add(summary, "Command: %s", words.text);
     summary_break(summary);
-    summary_add_machine(summary, frame, NULL);
+    summary_add_machine(summary, frame, nullptr);
     summary_add(summary, "Exit status %d", printer->exit_status);
     summary_add(summary, "%u process%s", frame->processes, frame->processes == 1 ? "" : "es");
     summary_add(summary, "%.2f CPUs busy on average",
@@ -76,7 +76,7 @@ static void print_rest(const struct printer *printer, const struct layout *layou
                        int width)
 {
     const struct table *table = &printer->table;
-    struct tally_room rest = {0};
+    struct tally_room rest = {};
     struct line line;
     char label[32];
 

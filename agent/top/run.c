@@ -38,8 +38,8 @@ static void catch_interrupt(void)
                                      .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
     struct sigaction inherited;
 
-    if (sigaction(SIGINT, NULL, &inherited) == 0 && inherited.sa_handler != SIG_IGN)
-        sigaction(SIGINT, &action, NULL);
+    if (sigaction(SIGINT, nullptr, &inherited) == 0 && inherited.sa_handler != SIG_IGN)
+        sigaction(SIGINT, &action, nullptr);
 }
 
 static int print_frames(struct source *source, struct printer *printer, struct error *error)
@@ -67,8 +67,8 @@ int run_frames(const struct top_settings *settings, const struct count_request *
 {
     CLEANUP(ledger_freep)
     struct ledger *ledger = ledger_new(&settings->choice, 1U << settings->scope, false);
-    CLEANUP(source_close) struct source source = {0};
-    CLEANUP(printer_close) struct printer printer = {0};
+    CLEANUP(source_close) struct source source = {};
+    CLEANUP(printer_close) struct printer printer = {};
     struct error error;
     int status = run_open_source(&source, settings, request, ledger);
 

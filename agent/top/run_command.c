@@ -18,7 +18,7 @@ enum {
 
 static bool has_children(void)
 {
-    return waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) == 0;
+    return waitid(P_ALL, 0, &(siginfo_t){}, WEXITED | WNOHANG | WNOWAIT) == 0;
 }
 
 static bool shows_end_of(const struct snapshot *snapshot, pid_t pid)
@@ -67,7 +67,7 @@ static int start(struct child *child, char **command, int *signal_fd, struct err
         return result;
     sigemptyset(&signals);
     sigaddset(&signals, SIGCHLD);
-    sigprocmask(SIG_BLOCK, &signals, NULL);
+    sigprocmask(SIG_BLOCK, &signals, nullptr);
     if ((*signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK)) < 0 ||
         prctl(PR_SET_CHILD_SUBREAPER, 1) < 0)
         return error_set(error, errno, "cannot watch the command's descendants: %m");
@@ -78,9 +78,9 @@ int run_command(const struct top_settings *settings, const struct count_request 
 {
     CLEANUP(ledger_freep)
     struct ledger *ledger = ledger_new(&settings->choice, 1U << settings->scope, false);
-    CLEANUP(child_destroy) struct child child = {0};
-    CLEANUP(source_close) struct source source = {0};
-    CLEANUP(printer_close) struct printer printer = {0};
+    CLEANUP(child_destroy) struct child child = {};
+    CLEANUP(source_close) struct source source = {};
+    CLEANUP(printer_close) struct printer printer = {};
     CLEANUP(closep) int signal_fd = -1;
     struct error error;
 

@@ -47,8 +47,8 @@ static int show(struct view *view, struct error *error)
 int run_live(const struct top_settings *settings, const struct count_request *request)
 {
     CLEANUP(ledger_freep) struct ledger *ledger = ledger_new(&settings->choice, EVERY_SCOPE, true);
-    CLEANUP(source_close) struct source source = {0};
-    CLEANUP(view_destroy) struct view view = {0};
+    CLEANUP(source_close) struct source source = {};
+    CLEANUP(view_destroy) struct view view = {};
     struct error error;
 
     if (terminal_check(&error) < 0)

@@ -175,9 +175,9 @@ static void draw_keys(const struct view *view, int y)
         "? help",
         "q quit",
         view->level > view->levels || view->level->filter[0] ? "Esc back" : "Tab scope",
-        view->level->scope == BY_CPU || view->level->scope == BY_THREAD ? NULL : "Enter open",
+        view->level->scope == BY_CPU || view->level->scope == BY_THREAD ? nullptr : "Enter open",
         view->more_figures || view->skipped_figures ? GLYPH("←→ more columns", "Right more columns")
-                                                    : NULL,
+                                                    : nullptr,
         "<> sort",
         "/ filter",
         "Z pause",

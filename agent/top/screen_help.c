@@ -140,7 +140,7 @@ static int put_all(const struct view *view, struct page page)
 
 void screen_draw_help(struct view *view)
 {
-    int rows = MAX(terminal_height() - 1, 1), last = MAX(put_all(view, (struct page){0}) - rows, 0);
+    int rows = MAX(terminal_height() - 1, 1), last = MAX(put_all(view, (struct page){}) - rows, 0);
     struct line line;
 
     view->page_rows = rows;

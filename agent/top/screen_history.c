@@ -56,7 +56,7 @@ void screen_add_history(struct line *line, const struct ledger *ledger,
     bool with_ratio = frame->ratio_count && frame_has_ratio(frame, 0) &&
                       width >= 2 * (FRAMING_WIDTH + 2 * LEAST_FRAMES);
 
-    add_sparkline(line, ledger, subject, NULL, with_ratio ? width / 2 : width);
+    add_sparkline(line, ledger, subject, nullptr, with_ratio ? width / 2 : width);
     if (with_ratio)
         add_sparkline(line, ledger, subject, &frame->ratios[0], width / 2);
 }

@@ -23,31 +23,32 @@ static int parse_scope(void *target, const char *text, struct error *error)
 
 #define AT(field) offsetof(struct top_settings, field)
 static const struct option_spec top_options[] = {
-    {"live", 'l', NULL, option_flag, AT(live), NULL, "Full-screen view; ? lists its keys"},
-    {"by", 0, "SCOPE", parse_scope, AT(scope), NULL,
+    {"live", 'l', nullptr, option_flag, AT(live), nullptr, "Full-screen view; ? lists its keys"},
+    {"by", 0, "SCOPE", parse_scope, AT(scope), nullptr,
      "process, thread, comm, cgroup or cpu [process]"},
-    {"delay", 'd', "TIME", option_period, AT(delay_ns), NULL, "Length of a frame [1s]"},
-    {"frames", 'n', "N", option_count, AT(frames), NULL,
+    {"delay", 'd', "TIME", option_period, AT(delay_ns), nullptr, "Length of a frame [1s]"},
+    {"frames", 'n', "N", option_count, AT(frames), nullptr,
      "Frames to show; 0 for no end [1; 0 if live]"},
-    {"sort", 's', "COLUMN", option_string, AT(sort), NULL,
+    {"sort", 's', "COLUMN", option_string, AT(sort), nullptr,
      "A heading, an event or a JSON name [cpu]"},
-    {"reverse", 'r', NULL, option_flag, AT(reverse), NULL, "Reverse the order"},
-    {"limit", 0, "N", option_count, AT(limit), NULL,
+    {"reverse", 'r', nullptr, option_flag, AT(reverse), nullptr, "Reverse the order"},
+    {"limit", 0, "N", option_count, AT(limit), nullptr,
      "Most rows; 0 for all [a screenful; all in scripts]"},
-    {"pid", 'p', "PID,...", choice_parse_pids, AT(choice.pids), NULL, "Only these processes"},
-    {"cgroup", 0, "PATH", choice_parse_cgroup, AT(choice.cgroup), NULL,
+    {"pid", 'p', "PID,...", choice_parse_pids, AT(choice.pids), nullptr, "Only these processes"},
+    {"cgroup", 0, "PATH", choice_parse_cgroup, AT(choice.cgroup), nullptr,
      "Only this cgroup and those below it"},
-    {"filter", 0, "TEXT", option_string, AT(filter), NULL,
+    {"filter", 0, "TEXT", option_string, AT(filter), nullptr,
      "Only rows with this in their name, or this id"},
-    {"idle", 'i', NULL, option_flag, AT(idle), NULL, "Keep rows that ran in earlier frames only"},
-    {"tree", 0, NULL, option_flag, AT(tree), NULL, "Cgroups as a tree, with subtotals"},
-    {"json", 0, NULL, option_flag, AT(json), NULL, "Print one JSON object a frame"},
-    {"csv", 0, NULL, option_flag, AT(csv), NULL, "Print a header, then one record a row"},
-    {"output", 'o', "FILE", option_string, AT(output), NULL,
+    {"idle", 'i', nullptr, option_flag, AT(idle), nullptr,
+     "Keep rows that ran in earlier frames only"},
+    {"tree", 0, nullptr, option_flag, AT(tree), nullptr, "Cgroups as a tree, with subtotals"},
+    {"json", 0, nullptr, option_flag, AT(json), nullptr, "Print one JSON object a frame"},
+    {"csv", 0, nullptr, option_flag, AT(csv), nullptr, "Print a header, then one record a row"},
+    {"output", 'o', "FILE", option_string, AT(output), nullptr,
      "Where to print [stdout; stderr with a COMMAND]"},
-    {"socket", 0, "PATH", option_string, AT(socket), NULL,
+    {"socket", 0, "PATH", option_string, AT(socket), nullptr,
      "An agent's, or none [" CONTROL_DEFAULT_PATH "]"},
-    {0},
+    {},
 };
 
 static const char *find_conflict(const struct top_settings *settings)
@@ -64,7 +65,7 @@ static const char *find_conflict(const struct top_settings *settings)
         return "--tree is for tables; in --json and --csv a cgroup holds only its own tasks";
     if (settings->tree && settings->scope != BY_CGROUP && settings->scope != TOP_SCOPE_COUNT)
         return "--tree goes only with --by cgroup";
-    return NULL;
+    return nullptr;
 }
 
 static int settle(void *context, struct option_index *index, struct error *error)
@@ -126,7 +127,7 @@ bool top_settings_parse(struct top_settings *settings, int argc, char **argv, in
     /* A stray word is a mistake, not a program to run as root. */
     while (own < argc && strcmp(argv[own], "--") != 0)
         own++;
-    settings->command = own < argc ? argv + own + 1 : NULL;
+    settings->command = own < argc ? argv + own + 1 : nullptr;
     return options_parse(&command, own, argv, exit_status) >= 0;
 }
 

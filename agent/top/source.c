@@ -111,7 +111,7 @@ static bool wait_for(int fd, int other_fd, uint64_t until_ns)
     uint64_t now_ns = clock_now_ns();
     struct timespec timeout = clock_timespec(MIN(until_ns - MIN(until_ns, now_ns), NS_PER_SECOND));
 
-    return ppoll(fds, ARRAY_SIZE(fds), &timeout, NULL) > 0 && fds[0].revents;
+    return ppoll(fds, ARRAY_SIZE(fds), &timeout, nullptr) > 0 && fds[0].revents;
 }
 
 int source_reconnect(struct source *source, int other_fd, struct error *error)

@@ -104,8 +104,8 @@ static void advance(struct subject *subject, uint64_t frame)
     if (before && !subject->past)
         subject->past = memory_new(HISTORY_FRAMES, sizeof(*subject->past));
     for (uint64_t i = before; before && i < frame && i <= before + HISTORY_FRAMES; i++)
-        subject->past[i % HISTORY_FRAMES] = i == before ? subject->latest : (struct sample){0};
-    subject->latest = (struct sample){0};
+        subject->past[i % HISTORY_FRAMES] = i == before ? subject->latest : (struct sample){};
+    subject->latest = (struct sample){};
     subject->latest_frame = frame;
 }
 
@@ -126,6 +126,6 @@ struct sample subject_recall(const struct subject *subject, uint64_t frame)
         return subject->latest;
     if (!subject->past || frame > subject->latest_frame ||
         subject->latest_frame - frame > HISTORY_FRAMES)
-        return (struct sample){0};
+        return (struct sample){};
     return subject->past[frame % HISTORY_FRAMES];
 }

@@ -2,7 +2,6 @@
  * the row's history and lets the live view follow it. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/table.h"

@@ -87,7 +87,7 @@ static void add_entry(struct table *table, uint64_t gathering, const struct entr
         add_to(table, gathering, entry->subjects[BY_COMM], entry)->folded += is_new;
         return;
     }
-    for (; subject; subject = query->tree ? subject->parent : NULL)
+    for (; subject; subject = query->tree ? subject->parent : nullptr)
         add_to(table, gathering, subject, entry);
 }
 
@@ -137,5 +137,5 @@ void table_release(struct table *table)
     free(table->rows.items);
     free(table->tallies.items);
     free(table->order.items);
-    *table = (struct table){0};
+    *table = (struct table){};
 }

@@ -29,7 +29,7 @@ int terminal_check(struct error *error)
     if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
         return error_set(error, ENOTTY,
                          "--live needs a terminal; for a stream of tables, use --frames 0");
-    if (setupterm(NULL, STDOUT_FILENO, &found) == OK) {
+    if (setupterm(nullptr, STDOUT_FILENO, &found) == OK) {
         bool moves_cursor = cursor_address;
 
         del_curterm(cur_term);
@@ -58,11 +58,11 @@ static void catch_signals(void)
     static const int crashes[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
 
     for (size_t i = 0; i < ARRAY_SIZE(endings); i++)
-        sigaction(endings[i], &(struct sigaction){.sa_handler = note_ending}, NULL);
+        sigaction(endings[i], &(struct sigaction){.sa_handler = note_ending}, nullptr);
     for (size_t i = 0; i < ARRAY_SIZE(crashes); i++)
         sigaction(crashes[i],
                   &(struct sigaction){.sa_handler = restore_and_die, .sa_flags = (int)SA_RESETHAND},
-                  NULL);
+                  nullptr);
 }
 
 static void choose_styles(void)
@@ -122,7 +122,7 @@ int terminal_open(struct error *error)
     /* Exported, they would pin the size. */
     unsetenv("LINES");
     unsetenv("COLUMNS");
-    if (!(screen = newterm(NULL, stdout, stdin)))
+    if (!(screen = newterm(nullptr, stdout, stdin)))
         return error_set(error, ENOTTY, "cannot set up the terminal; try TERM=xterm");
     atexit(terminal_close);
     hold_back_messages();
@@ -208,7 +208,7 @@ void terminal_draw(int y, struct line *line, enum style style)
 
 void terminal_restyle(int y, int x, int width, enum style style)
 {
-    mvchgat(y, x, width, attributes[style], pairs[style], NULL);
+    mvchgat(y, x, width, attributes[style], pairs[style], nullptr);
 }
 
 void terminal_end_drawing(void)

@@ -24,7 +24,7 @@ struct figure figure_count(double value)
         return (struct figure){"<0.1"};
     if (value < 999.5)
         return fixed(value, value < 0.95 && value != 0, "");
-    for (value /= 1000; value >= 999.5 && prefix[1]; value /= 1000)
+    while ((value /= 1000) >= 999.5 && prefix[1])
         prefix++;
     return three_digits(value, (const char[]){*prefix, '\0'});
 }

@@ -24,7 +24,7 @@ void view_destroy(struct view *view)
 
 const struct row *view_selected_row(const struct view *view)
 {
-    return view->row_count ? view->table.order.items[view->level->selected] : NULL;
+    return view->row_count ? view->table.order.items[view->level->selected] : nullptr;
 }
 
 void view_refresh(struct view *view)
@@ -43,7 +43,7 @@ void view_refresh(struct view *view)
     table_gather(&view->table, ledger, &query);
     fields_make(&view->fields, &ledger->shown, level->scope, false);
     view->sorted_by = fields_find_sort(&view->fields, &ledger->shown, level->scope,
-                                       view->sort[0] ? view->sort : NULL);
+                                       view->sort[0] ? view->sort : nullptr);
     table_sort(&view->table, view->sorted_by, view->reverse);
     view->row_count = MIN(view->table.order.count, view->settings->limit ?: SIZE_MAX);
     for (size_t i = 0; level->followed && i < view->row_count; i++)
@@ -62,20 +62,21 @@ static void hold(struct view *view, struct subject **slot, struct subject *subje
 void view_select(struct view *view, long row)
 {
     view->level->selected = (size_t)MAX(0, MIN(row, (long)view->row_count - 1));
-    hold(view, &view->level->followed, view->row_count ? view_selected_row(view)->subject : NULL);
+    hold(view, &view->level->followed,
+         view->row_count ? view_selected_row(view)->subject : nullptr);
 }
 
 void view_select_first(struct view *view)
 {
     view->level->selected = 0;
-    hold(view, &view->level->followed, NULL);
+    hold(view, &view->level->followed, nullptr);
 }
 
 static void clear_level(struct view *view)
 {
-    hold(view, &view->level->within, NULL);
-    hold(view, &view->level->followed, NULL);
-    *view->level = (struct level){0};
+    hold(view, &view->level->within, nullptr);
+    hold(view, &view->level->followed, nullptr);
+    *view->level = (struct level){};
 }
 
 void view_change_scope(struct view *view, unsigned steps)

@@ -21,7 +21,7 @@ static double cpu_ms_of(const char *const *words)
 {
     double before = reaped_ms();
 
-    command_expect(command_start(words, NULL), 0);
+    command_expect(command_start(words, nullptr), 0);
     return reaped_ms() - before;
 }
 
@@ -59,10 +59,10 @@ SYSTEM_TEST(ten_seconds_at_one_kilohertz, NEEDS_HOST)
     for (int i = 0; i < 2000; i++)
         words = words_join(words, WORDS("loops", "200", "faults", "100", "recurse", "60"));
 
-    const char *pid = format("%d", command_start(words, NULL)->pid);
+    const char *pid = format("%d", command_start(words, nullptr)->pid);
 
     compare(3, PROFILE("-e", "cpu-clock", "-F", "1000", "-d", "10", "-p", pid),
-            WORDS("-e", "cpu-clock", "-F", "1000", "-p", pid, "sleep", "10"), NULL, 0.5);
+            WORDS("-e", "cpu-clock", "-F", "1000", "-p", pid, "sleep", "10"), nullptr, 0.5);
 }
 
 /* From here on the time spent taking samples counts too. */

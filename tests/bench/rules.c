@@ -68,7 +68,7 @@ static void measure(int hosts)
     for (int round = 0; round < ROUNDS; round++) {
         sleep_ms(MINUTE_MS);
 
-        json_object *answer = server_get(prometheus, "rules", NULL);
+        json_object *answer = server_get(prometheus, "rules", nullptr);
 
         figures_add(ours, group_ms(answer, "pmu-agent"));
         figures_add(rate, group_ms(answer, "rate"));

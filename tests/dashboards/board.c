@@ -78,7 +78,7 @@ double board_value(const struct board *board, const char *panel, const char *row
 {
     json_object *target = find_target(board, panel);
 
-    json_object_object_add(target, READ_MARK, NULL);
+    json_object_object_add(target, READ_MARK, nullptr);
     return result_value(find_row(run(board, target), panel, row));
 }
 
@@ -94,12 +94,12 @@ double board_area(const struct board *board, const char *panel, const char *row,
     json_object *point,
         *data = server_get(board->server, "query_range",
                            WORDS(format("query=%s", query), format("start=%ld", start),
-                                 format("end=%ld", time(NULL) + step), format("step=%d", step)));
+                                 format("end=%ld", time(nullptr) + step), format("step=%d", step)));
     json_object *line = find_row(json_at(data, "/result", json_type_array), panel, row);
     double area = 0;
 
     json_for_each (point, json_at(line, "/values", json_type_array))
-        area += step * strtod(json_text(point, "/1"), NULL);
+        area += step * strtod(json_text(point, "/1"), nullptr);
     return area;
 }
 
@@ -109,7 +109,7 @@ const char *board_choices(const struct board *board, const char *variable)
     const char *query = json_text(json_find(list, "name", variable), "/query");
     char *selector = format("%s", bind_variables(board, query, INTERVAL));
     const char *function = strsep(&selector, "(");
-    char *label = selector ? strrchr(selector, ',') : NULL;
+    char *label = selector ? strrchr(selector, ',') : nullptr;
 
     check(label && strcmp(function, "label_values") == 0, "cannot run %s", query);
     *label = '\0';
@@ -122,7 +122,7 @@ const char *board_choices(const struct board *board, const char *variable)
 
 static void check_was_read(const struct board *board, json_object *panel, json_object *target)
 {
-    check(json_object_object_get_ex(target, READ_MARK, NULL), "nothing checks \"%s:%s\" in %s",
+    check(json_object_object_get_ex(target, READ_MARK, nullptr), "nothing checks \"%s:%s\" in %s",
           json_text(panel, "/title"), json_text(target, "/refId"), json_text(board->json, "/uid"));
 }
 

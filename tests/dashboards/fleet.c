@@ -35,7 +35,7 @@ static const char *target(const char *instance, uint16_t port)
 static struct fleet start_fleet(void)
 {
     struct fleet fleet = {
-        .whole = replay_start("whole"), .poor = replay_start("poor"), .started = time(NULL)};
+        .whole = replay_start("whole"), .poor = replay_start("poor"), .started = time(nullptr)};
     uint16_t kube =
         serve_text(format("kube_pod_container_info{namespace=\"shop\",container=\"api\","
                           "container_id=\"containerd://%064d\"} 1\n",
@@ -45,7 +45,7 @@ static struct fleet start_fleet(void)
     const char *live = "";
 
     for (int i = 0; i < AGENTS; i++) {
-        fleet.agents[i] = agent_start_with(i == 0 ? options : with_faults, NULL);
+        fleet.agents[i] = agent_start_with(i == 0 ? options : with_faults, nullptr);
         live = format("%s%s, ", live, target(format("host%d", i), fleet.agents[i]->port));
     }
 
@@ -64,7 +64,7 @@ static struct fleet start_fleet(void)
  * after which every evaluation has. */
 static time_t wait_for_rules(const struct server *prometheus)
 {
-    time_t after = time(NULL) + MINUTE_MS / 1000;
+    time_t after = time(nullptr) + MINUTE_MS / 1000;
 
     server_wait_for(prometheus,
                     format("count(timestamp(instance:pmu_overhead_seconds:increase1m) > %ld) == %d",
@@ -72,9 +72,8 @@ static time_t wait_for_rules(const struct server *prometheus)
     return after;
 }
 
-static void live_briefly(void *unused)
+static void live_briefly(void *)
 {
-    (void)unused;
     load_spin_us(CHILD_US);
 }
 
@@ -86,16 +85,15 @@ static void fork_in_steps(void *unused)
     }
 }
 
-static void do_job(void *unused)
+static void do_job(void *)
 {
-    (void)unused;
     load_faults(FAULTS);
 }
 
 static void run_nightly_job(struct load *load)
 {
     const char *cgroup = cgroup_make(load->nightly_unit);
-    struct worker *job = worker_start("nightly", do_job, NULL);
+    struct worker *job = worker_start("nightly", do_job, nullptr);
 
     cgroup_move(cgroup, job->pid);
     worker_step(job);
@@ -109,7 +107,7 @@ static void run_load(const struct fleet *fleet, struct load *load)
     for (int frame = 1; frame < REPLAY_FRAMES; frame++) {
         *fleet->whole->frame = *fleet->poor->frame = frame;
         worker_step(load->forker);
-        worker_step(worker_start(format("new%d", frame), do_job, NULL));
+        worker_step(worker_start(format("new%d", frame), do_job, nullptr));
         sleep_ms(FRAME_MS);
     }
     server_wait_for(fleet->prometheus,
@@ -163,7 +161,7 @@ static void check_rules_and_alerts(const struct server *prometheus)
     const char *log = command_errors(prometheus->command);
     json_object *group, *rule;
     json_object *groups =
-        json_at(server_get(prometheus, "rules", NULL), "/groups", json_type_array);
+        json_at(server_get(prometheus, "rules", nullptr), "/groups", json_type_array);
 
     check_equal(json_object_array_length(groups), 2);
     json_for_each (group, groups)
@@ -205,7 +203,7 @@ static void check_victoria(const struct fleet *fleet, const struct load *load)
 SYSTEM_TEST(dashboards_and_rules_show_a_known_load, NEEDS_HOST)
 {
     struct load load = {
-        .forker = worker_start("forker", fork_in_steps, NULL),
+        .forker = worker_start("forker", fork_in_steps, nullptr),
         .unit = format("%s.service", unique("web")),
         .nightly_unit = format("%s.service", unique("nightly")),
     };

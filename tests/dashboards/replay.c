@@ -43,7 +43,7 @@ static uint16_t serve(const char *const *texts, const volatile int *chosen)
         return port;
     signal(SIGPIPE, SIG_IGN);
     for (;;) {
-        int fd = check_call(accept(listener, NULL, NULL));
+        int fd = check_call(accept(listener, nullptr, nullptr));
 
         answer(fd, texts[*chosen]);
     }
@@ -51,7 +51,7 @@ static uint16_t serve(const char *const *texts, const volatile int *chosen)
 
 uint16_t serve_text(const char *text)
 {
-    return serve(&text, &(int){0});
+    return serve(&text, &(int){});
 }
 
 struct replay *replay_start(const char *name)

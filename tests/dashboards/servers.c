@@ -45,7 +45,7 @@ static struct command *fetch(const struct server *server, const char *path,
 
     for (; parameters && *parameters; parameters++)
         words = words_join(words, WORDS("--data-urlencode", *parameters));
-    return command_wait(command_start(words, NULL));
+    return command_wait(command_start(words, nullptr));
 }
 
 static struct server *start(const char *const *words, const char *listen_option)
@@ -54,8 +54,8 @@ static struct server *start(const char *const *words, const char *listen_option)
 
     server->port = free_port();
     server->command = command_start(
-        words_join(words, WORDS(format("%s=127.0.0.1:%u", listen_option, server->port))), NULL);
-    wait_until(fetch(server, "-/ready", NULL)->status == 0, "%s did not start:\n%s", words[0],
+        words_join(words, WORDS(format("%s=127.0.0.1:%u", listen_option, server->port))), nullptr);
+    wait_until(fetch(server, "-/ready", nullptr)->status == 0, "%s did not start:\n%s", words[0],
                command_errors(server->command));
     return server;
 }
@@ -97,7 +97,7 @@ json_object *server_query(const struct server *server, const char *query)
 
 double result_value(json_object *result)
 {
-    return strtod(json_text(result, "/value/1"), NULL);
+    return strtod(json_text(result, "/value/1"), nullptr);
 }
 
 double server_value(const struct server *server, const char *query)

@@ -54,7 +54,7 @@ static void check_line(const char *line)
     int result = control_parse_request(&request, line, &error);
 
     for (size_t i = 0; i < ARRAY_SIZE(forms); i++) {
-        if (regexec(&forms[i].compiled, line, 0, NULL, 0) != 0)
+        if (regexec(&forms[i].compiled, line, 0, nullptr, 0) != 0)
             continue;
         assert(result == 0 && request.verb == forms[i].request.verb);
         assert(request.needs_root == forms[i].request.needs_root && request.duration_ns == 0);

@@ -125,12 +125,12 @@ static void feed_top(const struct snapshot *snapshot, FILE *out, size_t variety)
         ledger_turn(ledger, snapshot);
     }
     assert(printer_print(&printer, ledger, &error) == 0);
-    printer.out = NULL;
+    printer.out = nullptr;
 }
 
 static void check_encodes_to(const struct snapshot *snapshot, const char *body, size_t size)
 {
-    struct bytes again = {0};
+    struct bytes again = {};
 
     message_add_snapshot(&again, MESSAGE_SNAPSHOT, snapshot);
     assert(again.count == sizeof(struct message_header) + size);
@@ -141,7 +141,7 @@ static void check_encodes_to(const struct snapshot *snapshot, const char *body, 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static struct bytes sample;
-    CLEANUP(snapshot_destroy) struct snapshot snapshot = {0};
+    CLEANUP(snapshot_destroy) struct snapshot snapshot = {};
     struct edit edit;
 
     if (!sample.count)

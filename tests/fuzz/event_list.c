@@ -16,7 +16,7 @@ static bool is_snake_case(const char *name)
     static bool compiled;
 
     compiled = compiled || regcomp(&pattern, "^[a-z0-9]+(_[a-z0-9]+)*$", REG_EXTENDED) == 0;
-    return regexec(&pattern, name, 0, NULL, 0) == 0;
+    return regexec(&pattern, name, 0, nullptr, 0) == 0;
 }
 
 static void check_list(const struct event_list *list)
@@ -38,7 +38,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static const char *const machines[] = {"intel-server", "intel-hybrid", "amd-zen",
                                            "arm-neoverse"};
-    CLEANUP(event_list_destroy) struct event_list list = {0};
+    CLEANUP(event_list_destroy) struct event_list list = {};
     struct error error = {""};
     char sysfs[PATH_MAX];
 

@@ -31,7 +31,7 @@ INLINE void touch_each(volatile char *memory, size_t size, size_t page)
 INLINE void touch_new_pages(uint64_t pages, void (*toucher)(char *, size_t, size_t))
 {
     size_t page = (size_t)getpagesize(), size = pages * page;
-    char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
     madvise(memory, size, MADV_NOHUGEPAGE);
     if (toucher)

@@ -9,7 +9,7 @@ void plugin_run(uint64_t pages);
 
 HOTSPOT static void PLUGIN_WORK(uint64_t pages)
 {
-    touch_new_pages(pages, NULL);
+    touch_new_pages(pages, nullptr);
 }
 
 HOTSPOT void plugin_run(uint64_t pages)

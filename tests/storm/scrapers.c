@@ -34,7 +34,7 @@ static char *fetch(uint16_t port, const char *request, size_t *size)
     struct sockaddr_in address = {
         .sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
     CLEANUP(closep) int fd = check_call(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
-    char *answer = NULL;
+    char *answer = nullptr;
     size_t capacity = 0;
 
     check_call(connect(fd, (struct sockaddr *)&address, sizeof(address)));
@@ -56,7 +56,8 @@ static void unpack(struct page *page, const char *body, size_t size)
     memcpy(&stated_size, body + size - sizeof(stated_size), sizeof(stated_size));
     page->size = le32toh(stated_size);
     page->text = memory_new(page->size + 1, 1);
-    check(libdeflate_gzip_decompress(decompressor, body, size, page->text, page->size, NULL) == 0,
+    check(libdeflate_gzip_decompress(decompressor, body, size, page->text, page->size, nullptr) ==
+              0,
           "the gzip body is damaged");
     libdeflate_free_decompressor(decompressor);
 }
@@ -77,7 +78,7 @@ static struct page scrape(uint16_t port, bool gzip)
           answer);
     body += strlen("\r\n\r\n");
     page.size = size - (size_t)(body - answer);
-    check(strtoul(strchr(length, ' '), NULL, 10) == page.size, "a scrape is cut short");
+    check(strtoul(strchr(length, ' '), nullptr, 10) == page.size, "a scrape is cut short");
     if (gzip)
         unpack(&page, body, page.size);
     else
@@ -114,7 +115,7 @@ static void *run_scraper(void *argument)
         keep_if_new(scrapers, page);
         pthread_mutex_unlock(&scrapers->lock);
     }
-    return NULL;
+    return nullptr;
 }
 
 struct scrapers *scrapers_start(const struct agent *agent)
@@ -122,7 +123,7 @@ struct scrapers *scrapers_start(const struct agent *agent)
     struct scrapers *scrapers = sandbox_alloc(sizeof(*scrapers));
 
     scrapers->port = agent->port;
-    pthread_mutex_init(&scrapers->lock, NULL);
+    pthread_mutex_init(&scrapers->lock, nullptr);
     for (size_t i = 0; i < SCRAPER_COUNT; i++)
         scrapers->threads[i] = worker_thread(run_scraper, scrapers);
     return scrapers;
@@ -142,7 +143,7 @@ const struct metrics *scrapers_finish(struct scrapers *scrapers, const struct me
 {
     scrapers->stopping = true;
     for (size_t i = 0; i < SCRAPER_COUNT; i++)
-        pthread_join(scrapers->threads[i], NULL);
+        pthread_join(scrapers->threads[i], nullptr);
 
     struct metrics **parsed = sandbox_alloc(scrapers->page_count * sizeof(*parsed));
 

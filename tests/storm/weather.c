@@ -19,7 +19,7 @@ static const char *required(const char *variable)
 
 unsigned seconds_from(const char *variable)
 {
-    return (unsigned)strtoul(required(variable), NULL, 10);
+    return (unsigned)strtoul(required(variable), nullptr, 10);
 }
 
 /* With its usual quarantine of 256 MB, ASan's own memory would take minutes to level off. */
@@ -71,9 +71,8 @@ static void visit_cgroup(void *name)
     load_faults(20);
 }
 
-static void churn_once(void *unused)
+static void churn_once(void *)
 {
-    (void)unused;
     for (unsigned i = 0; i < CHURNED_NAMES; i++) {
         const char *name = unique(format("churn%u", i)), *cgroup = cgroup_make(name);
 
@@ -92,15 +91,14 @@ static void churn(void *unused)
 
 struct worker *churn_start(void)
 {
-    struct worker *worker = worker_start("churner", churn, NULL);
+    struct worker *worker = worker_start("churner", churn, nullptr);
 
     worker_resume(worker);
     return worker;
 }
 
-static void run_short_lives(void *unused)
+static void run_short_lives(void *)
 {
-    (void)unused;
     for (;;) {
         worker_fork_many(100, 4, take_faults, AMOUNT(100));
         worker_pause();
@@ -109,5 +107,5 @@ static void run_short_lives(void *unused)
 
 struct worker *canary_start(void)
 {
-    return worker_start("canary", run_short_lives, NULL);
+    return worker_start("canary", run_short_lives, nullptr);
 }

@@ -43,9 +43,8 @@ static void become_a_job(void)
 }
 
 /* As a shell's job, whose end makes the kernel hang up on any stopped process that it leaves. */
-static void break_as_a_job(void *unused)
+static void break_as_a_job(void *)
 {
-    (void)unused;
     check_call(setsid());
 
     struct command *command = command_start(WORDS("pmuctl", "break", "-e", "page-faults", "-c",
@@ -58,7 +57,7 @@ static void break_as_a_job(void *unused)
     check_contains(output, "load_faults+0x");
     check_contains(output, "gdb -p ");
 
-    pid_t pid = (pid_t)strtol(strstr(output, "gdb -p ") + strlen("gdb -p "), NULL, 10);
+    pid_t pid = (pid_t)strtol(strstr(output, "gdb -p ") + strlen("gdb -p "), nullptr, 10);
 
     check(is_stopped(pid), "the command did not stay stopped");
 
@@ -70,7 +69,7 @@ static void break_as_a_job(void *unused)
 
 SYSTEM_TEST(break_leaves_a_command_stopped_and_able_to_finish, NEEDS_NOTHING)
 {
-    worker_step(worker_start("shell", break_as_a_job, NULL));
+    worker_step(worker_start("shell", break_as_a_job, nullptr));
 }
 
 SYSTEM_TEST(break_steps_a_process_by_exact_counts, NEEDS_NOTHING)
@@ -93,7 +92,7 @@ SYSTEM_TEST(break_stops_at_a_commands_first_event, NEEDS_NOTHING)
 {
     json_object *stop = check_stop(
         BREAK(0, "--json", "-e", "page-faults", "-c", "1", "--", "workload", "faults", "4000"),
-        NULL);
+        nullptr);
 
     check_equal(json_number(stop, "/count"), 1);
     check_contains(json_text(stop, "/comm"), "workload");
@@ -101,8 +100,8 @@ SYSTEM_TEST(break_stops_at_a_commands_first_event, NEEDS_NOTHING)
 
 SYSTEM_TEST(break_stops_after_cpu_time, NEEDS_NOTHING)
 {
-    struct worker *worker = worker_start("a\033[2J\nb", spin_forever, NULL);
-    json_object *stop = check_stop(break_in(worker->pid, "task-clock", "20M"), NULL);
+    struct worker *worker = worker_start("a\033[2J\nb", spin_forever, nullptr);
+    json_object *stop = check_stop(break_in(worker->pid, "task-clock", "20M"), nullptr);
 
     check_range(json_number(stop, "/count"), 19.9e6, json_number(stop, "/stopped_at"));
     check(!strpbrk(json_text(stop, "/comm"), "\033\n"), "the name has control characters");
@@ -115,12 +114,12 @@ static void *fault_when_told(void *shared)
     *tid = gettid();
     worker_pause();
     load_faults(3000);
-    return NULL;
+    return nullptr;
 }
 
 static void fault_on_second_thread(void *shared)
 {
-    pthread_join(worker_thread(fault_when_told, shared), NULL);
+    pthread_join(worker_thread(fault_when_told, shared), nullptr);
 }
 
 SYSTEM_TEST(break_counts_the_thread_that_it_is_given, NEEDS_NOTHING)
@@ -136,9 +135,8 @@ SYSTEM_TEST(break_counts_the_thread_that_it_is_given, NEEDS_NOTHING)
     check_equal(json_number(stop, "/pid"), worker->pid);
 }
 
-static void fault_forever(void *unused)
+static void fault_forever(void *)
 {
-    (void)unused;
     for (;;)
         load_faults(100);
 }
@@ -147,7 +145,7 @@ static void start_a_container(void *pid)
 {
     check_call(unshare(CLONE_NEWPID));
 
-    pid_t first = worker_fork(fault_forever, NULL);
+    pid_t first = worker_fork(fault_forever, nullptr);
 
     *(pid_t *)pid = first;
     worker_pause();
@@ -178,7 +176,7 @@ SYSTEM_TEST(break_interrupted_leaves_a_process_running, NEEDS_NOTHING)
     struct worker *worker = worker_start("spared", take_faults, AMOUNT(2000));
     struct command *command = command_start(
         WORDS("pmuctl", "break", "-e", "faults", "-c", "1000", "-p", format("%d", worker->pid)),
-        NULL);
+        nullptr);
 
     wait_until(strstr(command_errors(command), "--continue"), "break did not start");
     check_call(kill(command->pid, SIGTERM));
@@ -191,7 +189,7 @@ SYSTEM_TEST(break_passes_a_signal_on_to_its_command, NEEDS_NOTHING)
 {
     struct command *command = command_start(WORDS("pmuctl", "break", "-e", "faults", "-c", "1G",
                                                   "--", "sh", "-c", "echo ready; exec sleep 100"),
-                                            NULL);
+                                            nullptr);
 
     wait_until(*command_output(command), "the command did not start");
     check_call(kill(command->pid, SIGTERM));
@@ -226,7 +224,7 @@ SYSTEM_TEST(break_stops_at_a_tracepoint, NEEDS_GUEST)
 
     check_stop(BREAK(0, "--json", "-e", "syscalls:sys_exit_write", "-c", "3", "--", "sh", "-c",
                      format("for i in 1 2 3 4 5; do echo $i; done >%s", path)),
-               NULL);
+               nullptr);
     check_equal(count_lines(read_text(path), ""), 3);
 }
 

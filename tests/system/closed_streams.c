@@ -64,7 +64,8 @@ SYSTEM_TEST(an_agent_without_streams_logs_into_no_channel, NEEDS_NOTHING)
         command_start(WORDS("pmu-agent", "--listen=127.0.0.1:0", socket_option()), close_all);
 
     wait_until(
-        command_wait(command_start(WORDS("pmuctl", "status", socket_option()), NULL))->status == 0,
+        command_wait(command_start(WORDS("pmuctl", "status", socket_option()), nullptr))->status ==
+            0,
         "the agent does not answer");
     command_run(0, "pmuctl", "pause", socket_option()); /* which it logs */
 
@@ -73,6 +74,6 @@ SYSTEM_TEST(an_agent_without_streams_logs_into_no_channel, NEEDS_NOTHING)
     const char *port = strrchr(json_text(status, "/configuration/listen"), ':') + 1;
 
     check_contains(
-        agent_scrape(&(struct agent){agent, (uint16_t)strtoul(port, NULL, 10), NULL})->text,
+        agent_scrape(&(struct agent){agent, (uint16_t)strtoul(port, nullptr, 10), nullptr})->text,
         "pmu_agent_build_info");
 }

@@ -59,9 +59,8 @@ static const struct layout {
     {"pod" POD "x/.service", "", "", ""},
 };
 
-static void fault_in_every_layout(void *unused)
+static void fault_in_every_layout(void *)
 {
-    (void)unused;
     for (size_t i = 0; i < ARRAY_SIZE(layouts); i++) {
         cgroup_move(cgroup_path(layouts[i].path), 0);
         load_faults(1);
@@ -83,7 +82,8 @@ SYSTEM_TEST(cgroup_info_names_the_unit_container_and_pod, NEEDS_NOTHING)
         command_run(0, "mkdir", "-p",
                     format("%s%s", machine_cgroup_mount(), cgroup_path(layouts[i].path)));
 
-    struct span span = agent_watch_step(agent, worker_start("tour", fault_in_every_layout, NULL));
+    struct span span =
+        agent_watch_step(agent, worker_start("tour", fault_in_every_layout, nullptr));
 
     for (const struct layout *at = layouts; at < layouts + ARRAY_SIZE(layouts); at++)
         check_equal(metrics_sum(span.after,

@@ -14,7 +14,7 @@ static void *take_share_of_faults(void *amount)
     pthread_barrier_wait(&barrier);
     pthread_barrier_wait(&barrier);
     take_faults(amount);
-    return NULL;
+    return nullptr;
 }
 
 /* Pauses once the threads exist, since their stacks take faults too. */
@@ -22,7 +22,7 @@ static void run_threads(unsigned faults_each, bool pause)
 {
     pthread_t threads[THREADS];
 
-    pthread_barrier_init(&barrier, NULL, THREADS + 1);
+    pthread_barrier_init(&barrier, nullptr, THREADS + 1);
     for (int i = 0; i < THREADS; i++)
         threads[i] = worker_thread(take_share_of_faults, &faults_each);
     pthread_barrier_wait(&barrier);
@@ -30,21 +30,19 @@ static void run_threads(unsigned faults_each, bool pause)
         worker_pause();
     pthread_barrier_wait(&barrier);
     for (int i = 0; i < THREADS; i++)
-        pthread_join(threads[i], NULL);
+        pthread_join(threads[i], nullptr);
 }
 
 /* In both bodies, a first small round faults in the code. */
-static void fault_in_threads(void *unused)
+static void fault_in_threads(void *)
 {
-    (void)unused;
     run_threads(1, false);
     run_threads(FAULTS / THREADS, true);
     worker_pause();
 }
 
-static void fault_alone(void *unused)
+static void fault_alone(void *)
 {
-    (void)unused;
     load_faults(1);
     worker_pause();
     load_faults(FAULTS);
@@ -54,7 +52,7 @@ static void fault_alone(void *unused)
 static void check_faults_of(void (*body)(void *))
 {
     struct agent *agent = agent_start("--events=minor-faults");
-    struct worker *worker = worker_start("faults", body, NULL);
+    struct worker *worker = worker_start("faults", body, nullptr);
     const char *cgroup = cgroup_make("faults");
 
     cgroup_move(cgroup, worker->pid);
@@ -93,9 +91,8 @@ static void run_named_job(void *name)
     load_faults(JOB_FAULTS);
 }
 
-static void run_jobs(void *unused)
+static void run_jobs(void *)
 {
-    (void)unused;
     for (int job = 0; job < JOBS; job++)
         worker_reap(worker_fork(run_named_job, (void *)unique(format("job%d", job))));
 }
@@ -104,7 +101,7 @@ static void run_jobs(void *unused)
 SYSTEM_TEST(each_of_many_jobs_keeps_its_own_events, NEEDS_HOST)
 {
     struct agent *agent = agent_start("--events=minor-faults");
-    struct span span = agent_watch_step(agent, worker_start("jobs", run_jobs, NULL));
+    struct span span = agent_watch_step(agent, worker_start("jobs", run_jobs, nullptr));
 
     for (int job = 0; job < JOBS; job++)
         check_range(comm_rise(span, "minor_faults", unique(format("job%d", job))), JOB_FAULTS,

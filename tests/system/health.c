@@ -13,7 +13,7 @@ static struct event_list *parse(const char *text)
     struct event_list *list = sandbox_alloc(sizeof(*list));
     struct error error;
 
-    check(event_list_parse(list, &text, 1, NULL, &error) == 0, "%s", error.text);
+    check(event_list_parse(list, &text, 1, nullptr, &error) == 0, "%s", error.text);
     defer(destroy_list, list);
     return list;
 }
@@ -29,7 +29,7 @@ SYSTEM_TEST(a_counter_that_opens_and_stands_still_is_unhealthy, NEEDS_NOTHING)
 
 SYSTEM_TEST(a_busy_pmu_is_healthy, NEEDS_EXACT_PMU)
 {
-    worker_resume(worker_start("busy", spin_forever, NULL));
+    worker_resume(worker_start("busy", spin_forever, nullptr));
     agent_start("-e", instruction_events(guest()->general_counters), "-e",
                 "cycles,instructions,cycles:u");
     for (int i = 0; i < 5; i++)
@@ -40,7 +40,7 @@ SYSTEM_TEST(uncore_readings_are_increases_in_base_units, NEEDS_NOTHING)
 {
     struct event_list *list = parse("cpu-clock");
     struct counter_plan plan = {.usable = &(bool){true}};
-    struct uncore uncore = {0};
+    struct uncore uncore = {};
     struct error error;
     double seconds;
 

@@ -8,9 +8,8 @@ enum {
 
 #define SECOND_CPU "/sys/devices/system/cpu/cpu1/online"
 
-static void work_on_second_cpu(void *unused)
+static void work_on_second_cpu(void *)
 {
-    (void)unused;
     machine_pin(1);
     worker_pause();
     load_faults(FAULTS);
@@ -22,7 +21,7 @@ static void work_on_second_cpu(void *unused)
 static void check_second_cpu_counts(struct agent *agent)
 {
     struct span whole = {.before = agent->last_scrape};
-    struct worker *worker = worker_start("back", work_on_second_cpu, NULL);
+    struct worker *worker = worker_start("back", work_on_second_cpu, nullptr);
 
     worker_step(worker);
     agent_scrape(agent);
@@ -99,7 +98,7 @@ SYSTEM_TEST(a_cpu_that_came_and_went_between_two_drains_is_counted,
 
     write_text(SECOND_CPU, "1");
 
-    struct worker *worker = worker_start("visit", work_on_second_cpu, NULL);
+    struct worker *worker = worker_start("visit", work_on_second_cpu, nullptr);
 
     worker_step(worker);
     worker_step(worker);
@@ -151,7 +150,7 @@ SYSTEM_TEST(the_second_cpu_counts_again_after_a_suspend, NEEDS_MODEL | NEEDS_TWO
 SYSTEM_TEST(a_gap_in_the_cpus_is_left_alone, NEEDS_TWO_CPUS)
 {
     struct agent *agent = agent_start("-e", "minor-faults", "--cpus=1");
-    struct worker *worker = worker_start("gap", work_on_second_cpu, NULL);
+    struct worker *worker = worker_start("gap", work_on_second_cpu, nullptr);
 
     worker_step(worker);
 

@@ -56,7 +56,7 @@ SYSTEM_TEST(gzip_is_sent_only_when_accepted, NEEDS_HOST)
             get(agent, "/metrics", format("accept-encoding: %s\r\n", cases[i].accepted));
 
         check_equal(count_lines(answer, "Content-Encoding: gzip"), cases[i].gzip);
-        check_equal(strstr(answer, FAMILY) == NULL, cases[i].gzip);
+        check_equal(strstr(answer, FAMILY) == nullptr, cases[i].gzip);
         check_contains(answer, "Vary: Accept-Encoding\r\n");
     }
 

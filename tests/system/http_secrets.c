@@ -37,7 +37,8 @@ SYSTEM_TEST(tls_serves_whole_pages_and_refuses_old_versions, NEEDS_HOST)
 
     check_contains(url, "https://127.0.0.1:");
     /* Half a handshake holds up nobody. */
-    client_open(&(struct agent){.port = (uint16_t)strtoul(port, NULL, 10)}, 1, "\x16\x03\x01\x02");
+    client_open(&(struct agent){.port = (uint16_t)strtoul(port, nullptr, 10)}, 1,
+                "\x16\x03\x01\x02");
     for (const char *const *way = WORDS("--tlsv1.3", "--compressed"); *way; way++) {
         const char *page = curl(0, "--cacert", pair.certificate, "--user", "a:b", *way, url);
 
@@ -75,7 +76,7 @@ static void check_refused(const char *const *options, const char *cause)
 {
     const char *const *agent = WORDS("pmu-agent", "--listen=127.0.0.1:0", "--socket=none");
     const char *errors =
-        command_errors(command_expect(command_start(words_join(agent, options), NULL), 2));
+        command_errors(command_expect(command_start(words_join(agent, options), nullptr), 2));
 
     check_equal(count_lines(errors, ""), 1);
     check_contains(errors, cause);

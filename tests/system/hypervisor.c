@@ -62,7 +62,7 @@ SYSTEM_TEST(an_event_that_comes_to_be_filtered_goes_down, NEEDS_EXACT_MODEL)
     check_equal(metrics_sum(agent_scrape(agent), "pmu_event_up"), 3);
     filter_cache_misses();
     agent_scrape(agent);
-    worker_resume(worker_start("busy", spin_forever, NULL));
+    worker_resume(worker_start("busy", spin_forever, nullptr));
     sleep_ms(1000);
     check_misses_absent(agent_scrape(agent));
 }
@@ -140,9 +140,8 @@ SYSTEM_TEST(interrupts_that_stop_coming_end_overflow_accounting, NEEDS_EXACT_MOD
     check_promises(whole);
 }
 
-static void step_back_halfway(void *unused)
+static void step_back_halfway(void *)
 {
-    (void)unused;
     load_instructions(LOOP / 2);
     worker_pause();
     load_instructions(LOOP / 2);
@@ -152,7 +151,7 @@ static void step_back_halfway(void *unused)
 static void check_step_back(const char *accounting, double percent)
 {
     struct agent *agent = agent_start(accounting, "-e", "instructions:u,cycles");
-    struct worker *loop = worker_start("loop", step_back_halfway, NULL);
+    struct worker *loop = worker_start("loop", step_back_halfway, nullptr);
     struct span span = agent_watch_step(agent, loop);
 
     model_step_back();
@@ -190,11 +189,10 @@ LIBPMU_TEST(libpmu_marks_a_counter_that_stepped_back, NEEDS_EXACT_MODEL)
     check_close((double)count_of(counters, 0), LOOP, 0.01);
 }
 
-static void count_with_libpmu(void *unused)
+static void count_with_libpmu(void *)
 {
     struct pmu_counters *counters = start_counting("instructions:u");
 
-    (void)unused;
     load_instructions(LOOP);
     check_close((double)count_of(counters, 0), LOOP, 0.01);
 }
@@ -203,7 +201,7 @@ SYSTEM_TEST(a_pmu_that_demands_it_counts_without_guests, NEEDS_EXACT_MODEL)
 {
     model_set("needs_exclude_guest", "Y");
     check_loop(agent_start("-e", "instructions:u"), "loop");
-    worker_step(worker_start("libpmu", count_with_libpmu, NULL));
+    worker_step(worker_start("libpmu", count_with_libpmu, nullptr));
     check_contains(command_errors(command_run(0, "pmuctl", "profile", "true")), "sampling cycles");
     check_contains(command_errors(command_run(1, "pmu-top", "-e", "cycles:G")),
                    "cannot count in guests");

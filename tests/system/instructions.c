@@ -74,7 +74,7 @@ SYSTEM_TEST(perf_stat_agrees_on_concurrent_loops, NEEDS_EXACT_PMU)
         perfs[i] = command_start(WORDS("perf", "stat", "-x,", "-e", "instructions:u",
                                        workload_named(names[i]), "instructions",
                                        format("%u", loop_lengths[i])),
-                                 NULL);
+                                 nullptr);
     }
     for (int i = 0; i < LOOP_COUNT; i++)
         command_expect(perfs[i], 0);
@@ -82,7 +82,7 @@ SYSTEM_TEST(perf_stat_agrees_on_concurrent_loops, NEEDS_EXACT_PMU)
     for (int i = 0; i < LOOP_COUNT; i++) {
         double counted = comm_rise(span, "instructions_user", names[i]);
 
-        check_close(counted, strtod(command_errors(perfs[i]), NULL), 0.01);
+        check_close(counted, strtod(command_errors(perfs[i]), nullptr), 0.01);
     }
 }
 

@@ -12,7 +12,7 @@ enum {
 /* The suite's own CPUs do not include these. */
 static void move_to(unsigned cpu)
 {
-    cpu_set_t only = {0};
+    cpu_set_t only = {};
 
     CPU_SET(cpu, &only);
     check_call(sched_setaffinity(0, sizeof(only), &only));
@@ -29,8 +29,8 @@ static void loop_on(void *cpu)
 
 static const char *top_output(const char *const *options)
 {
-    struct command *top =
-        command_expect(command_start(words_join(WORDS("pmu-top", "-d", "20ms"), options), NULL), 0);
+    struct command *top = command_expect(
+        command_start(words_join(WORDS("pmu-top", "-d", "20ms"), options), nullptr), 0);
 
     return format("%s%s", command_output(top), command_errors(top));
 }
@@ -68,9 +68,8 @@ SYSTEM_TEST(every_view_names_the_cpus_that_are_not_watched, NEEDS_ISOLATED_CPUS)
     check_contains(command_errors(command_run(0, "pmu-top", "--", "true")), "Not watched");
 }
 
-static void visit_the_isolated_cpu(void *unused)
+static void visit_the_isolated_cpu(void *)
 {
-    (void)unused;
     load_instructions(LOOP / 10);
     move_to(ISOLATED);
     load_instructions(LOOP);
@@ -82,7 +81,7 @@ static void visit_the_isolated_cpu(void *unused)
 SYSTEM_TEST(time_on_an_isolated_cpu_is_not_put_on_a_watched_one, NEEDS_ISOLATED_CPUS)
 {
     struct agent *agent = agent_start();
-    struct worker *visitor = worker_start("visitor", visit_the_isolated_cpu, NULL);
+    struct worker *visitor = worker_start("visitor", visit_the_isolated_cpu, nullptr);
     struct span span = agent_watch_step(agent, visitor);
 
     check_close(comm_rise(span, "cpu_seconds", visitor->name), visitor->used.cpu_seconds / 6, 5);

@@ -18,14 +18,15 @@ struct objects {
 
 static void find_objects(struct objects *objects, pid_t pid)
 {
-    CLEANUP(globfree) glob_t files = {0};
+    CLEANUP(globfree) glob_t files = {};
 
-    check_equal(glob(format("/proc/%d/fdinfo/*", pid), 0, NULL, &files), 0);
+    check_equal(glob(format("/proc/%d/fdinfo/*", pid), 0, nullptr, &files), 0);
     for (size_t i = 0; i < files.gl_pathc && objects->count < ID_LIMIT; i++) {
         const char *line = strstr(read_text(files.gl_pathv[i]), objects->key);
 
         if (line)
-            objects->ids[objects->count++] = (__u32)strtoul(line + strlen(objects->key), NULL, 10);
+            objects->ids[objects->count++] =
+                (__u32)strtoul(line + strlen(objects->key), nullptr, 10);
     }
 }
 

@@ -21,18 +21,18 @@ static const char *shell(const char *script)
 static void *find_shared(const char *name)
 {
     void *library = dlopen(format("%s/lib/libpmu.so.0", build_directory()), RTLD_NOW);
-    void *function = library ? dlsym(library, name) : NULL;
+    void *function = library ? dlsym(library, name) : nullptr;
 
     check(function, "%s", dlerror());
     return function;
 }
 
-#define SHARED(function) ((__typeof__(function) *)find_shared(#function))
+#define SHARED(function) ((typeof(function) *)find_shared(#function))
 
 /* User and kernel instructions, with the loop around the call. */
 static double instructions_per_read(void)
 {
-    __auto_type read_counts = SHARED(pmu_read);
+    auto read_counts = SHARED(pmu_read);
     struct pmu_config *config;
     struct pmu_counters *counters;
     uint64_t first, last;
@@ -122,7 +122,7 @@ SYSTEM_TEST(libpmu_readme_example_runs_against_the_installed_library, NEEDS_HOST
         "cc='cc -std=c11 -pedantic -Wall -Wextra -Werror -O2 example.c'\n"
         "$cc $(pkg-config --cflags --libs libpmu) -o shared\n"
         "$cc $(pkg-config --cflags --libs --static libpmu) -static -o static\n"
-        "clang -x c++ -Wall -Werror -fsyntax-only root/opt/pmu/include/pmu/pmu.h\n"
+        "c++ -x c++ -Wall -Werror -fsyntax-only root/opt/pmu/include/pmu/pmu.h\n"
         "LD_LIBRARY_PATH=root/opt/pmu/lib ./shared\n"
         "./static\n",
         scratch_path(".")));

@@ -12,10 +12,8 @@ static uint64_t attribute_of(const struct pmu_config *config, int event, enum pm
     return value;
 }
 
-static void ignore(const struct pmu_overflow *overflow, void *argument)
+static void ignore(const struct pmu_overflow *, void *)
 {
-    (void)overflow;
-    (void)argument;
 }
 
 LIBPMU_TEST(libpmu_refuses_a_modifier_that_an_event_ignores, NEEDS_NOTHING)
@@ -28,7 +26,7 @@ LIBPMU_TEST(libpmu_refuses_a_modifier_that_an_event_ignores, NEEDS_NOTHING)
 
 LIBPMU_TEST(libpmu_reads_a_configuration_back, NEEDS_NOTHING)
 {
-    struct pmu_config *config = config_with_period("page-faults", 1000, ignore, NULL);
+    struct pmu_config *config = config_with_period("page-faults", 1000, ignore, nullptr);
 
     check_equal(pmu_config_add(config, " Minor-Faults:u , context-switches,page-faults\r\n"), 1);
     check_pmu(pmu_config_set(config, 3, PMU_USER, 0));
@@ -60,7 +58,7 @@ LIBPMU_TEST(libpmu_adds_a_list_whole_or_not_at_all, NEEDS_NOTHING)
     check_refused(pmu_config_add(config, "minor-faults,minor-falts"), EINVAL, "minor-falts");
     check_refused(pmu_config_add(config, "{minor-faults"), EINVAL, "{");
     check_refused(pmu_config_add(config, ""), EINVAL, "event");
-    check_refused(pmu_config_add(config, NULL), EINVAL, "NULL");
+    check_refused(pmu_config_add(config, nullptr), EINVAL, "NULL");
     check_equal(pmu_config_count(config), 1);
     for (int i = 1; i < PMU_EVENT_LIMIT; i++)
         check_equal(pmu_config_add(config, "minor-faults"), i);
@@ -80,6 +78,7 @@ LIBPMU_TEST(libpmu_refuses_each_bad_attribute_in_its_own_way, NEEDS_NOTHING)
     check_refused(pmu_config_set(config, 2, PMU_USER, 1), ENOENT, "no event 2");
     check_refused(pmu_config_set(config, 0, PMU_USER, 2), ERANGE, "0 or 1");
     check_refused(pmu_config_set(config, 0, PMU_CODE, 2), EROFS, "only be read");
+    /* NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): that is the mistake */
     check_refused(pmu_config_set(config, 0, 99, 1), EINVAL, "no attribute 99");
     check_refused(pmu_config_set(config, 0, PMU_EXCLUSIVE, 1), EINVAL, "PMU_ALL");
     check_refused(pmu_config_set(config, PMU_ALL, PMU_SIGNAL, SIGKILL), ERANGE, "SIGURG");
@@ -93,17 +92,17 @@ LIBPMU_TEST(libpmu_refuses_what_cannot_be_opened, NEEDS_NOTHING)
     struct pmu_config *config = config_of("minor-faults:u");
     struct pmu_counters *counters;
 
-    check_refused(pmu_open(&counters, config_of(NULL), 0), EINVAL, "no event");
-    check_refused(pmu_open(&counters, NULL, 0), EINVAL, "NULL");
+    check_refused(pmu_open(&counters, config_of(nullptr), 0), EINVAL, "no event");
+    check_refused(pmu_open(&counters, nullptr, 0), EINVAL, "NULL");
     check_refused(pmu_open(&counters, config, -1), EINVAL, "not a thread");
     check_refused(pmu_open(&counters, config, INT32_MAX), ESRCH, "no thread");
-    check_refused(pmu_open(&counters, config_with_period("faults", 9, NULL, NULL), 0), EINVAL,
+    check_refused(pmu_open(&counters, config_with_period("faults", 9, nullptr, nullptr), 0), EINVAL,
                   "needs a callback");
-    check_refused(pmu_open(&counters, config_with_period("faults", 0, ignore, NULL), 0), EINVAL,
+    check_refused(pmu_open(&counters, config_with_period("faults", 0, ignore, nullptr), 0), EINVAL,
                   "never run");
     signal(SIGURG, _exit);
-    check_refused(pmu_open(&counters, config_with_period("faults", 9, ignore, NULL), 0), EADDRINUSE,
-                  "SIGURG");
+    check_refused(pmu_open(&counters, config_with_period("faults", 9, ignore, nullptr), 0),
+                  EADDRINUSE, "SIGURG");
     check_pmu(pmu_config_set(config, PMU_ALL, PMU_EXCLUSIVE, 1));
     check_refused(pmu_open(&counters, config, 0), EINVAL, "hardware event");
     check_pmu(pmu_config_set(config, 0, PMU_USER, 0));
@@ -117,8 +116,8 @@ LIBPMU_TEST(libpmu_refuses_bad_calls_on_open_counters, NEEDS_NOTHING)
     uint64_t counts[2];
 
     check_refused(pmu_read(counters, counts, 1), ENOBUFS, "2 events");
-    check_refused(pmu_write(counters, NULL, 2), EINVAL, "NULL");
-    check_refused(pmu_start(NULL), EINVAL, "NULL");
+    check_refused(pmu_write(counters, nullptr, 2), EINVAL, "NULL");
+    check_refused(pmu_start(nullptr), EINVAL, "NULL");
     check_refused(pmu_resume(counters), EINVAL, "no pmu_suspend");
     check_refused(pmu_rearm(counters, 0, 10), EINVAL, "without PMU_PERIOD");
     check_refused(pmu_control(counters, PMU_CLEAR | PMU_WRITE, counts, 2), EINVAL, "not both");
@@ -130,13 +129,13 @@ LIBPMU_TEST(libpmu_says_that_there_is_no_pmu, NEEDS_NO_PMU)
 {
     struct pmu_counters *counters;
 
-    check_equal(pmu_query(NULL, 0), 0);
+    check_equal(pmu_query(nullptr, 0), 0);
     check_refused(pmu_open(&counters, config_of("task-clock,cycles"), 0), ENOENT, "cycles");
 }
 
 LIBPMU_TEST(libpmu_gives_back_all_that_it_took, NEEDS_NOTHING)
 {
-    struct pmu_config *config = config_with_period("faults,cs,task-clock", 1000, ignore, NULL);
+    struct pmu_config *config = config_with_period("faults,cs,task-clock", 1000, ignore, nullptr);
     struct pmu_counters *counters;
     size_t before = process_descriptors(getpid());
     int result;
@@ -152,12 +151,11 @@ LIBPMU_TEST(libpmu_gives_back_all_that_it_took, NEEDS_NOTHING)
     check_refused(result, EMFILE, "ulimit -n");
 }
 
-static void count_without_privilege(void *unused)
+static void count_without_privilege(void *)
 {
     struct pmu_counters *counters;
     pid_t root_process = getppid();
 
-    (void)unused;
     drop_privilege();
     counters = start_counting("page-faults:u,instructions:u");
     load_faults(100);
@@ -179,7 +177,7 @@ static void count_without_privilege(void *unused)
 
 SYSTEM_TEST(libpmu_needs_no_root_where_the_paranoid_level_allows, NEEDS_GUEST)
 {
-    struct worker *worker = worker_start("nobody", count_without_privilege, NULL);
+    struct worker *worker = worker_start("nobody", count_without_privilege, nullptr);
 
     override_setting("/proc/sys/kernel/perf_event_paranoid", "2");
     worker_step(worker);

@@ -80,7 +80,7 @@ LIBPMU_TEST(libpmu_combines_actions_in_order, NEEDS_NOTHING)
     check_faults(count, 100);
     load_faults(100);
     check_equal(count_of(counters, 0), 5000);
-    check_pmu(pmu_control(counters, PMU_CLEAR | PMU_START, NULL, 0));
+    check_pmu(pmu_control(counters, PMU_CLEAR | PMU_START, nullptr, 0));
     load_faults(200);
     check_pmu(pmu_control(counters, PMU_READ | PMU_CLEAR, &count, 1));
     check_faults(count, 200);
@@ -100,10 +100,10 @@ static void *count_own_faults(void *amount)
     pthread_barrier_wait(&all_started);
     load_faults(faults);
     check_faults(count_of(counters, 0), faults);
-    check(strtoul(strpbrk(pmu_last_error(), "123456789"), NULL, 10) == faults,
+    check(strtoul(strpbrk(pmu_last_error(), "123456789"), nullptr, 10) == faults,
           "another thread's error: %s", pmu_last_error());
     pmu_close(counters);
-    return NULL;
+    return nullptr;
 }
 
 LIBPMU_TEST(libpmu_threads_share_a_configuration_and_nothing_else, NEEDS_NOTHING)
@@ -112,16 +112,15 @@ LIBPMU_TEST(libpmu_threads_share_a_configuration_and_nothing_else, NEEDS_NOTHING
     pthread_t threads[ARRAY_SIZE(amounts)];
 
     shared_config = config_of("minor-faults");
-    pthread_barrier_init(&all_started, NULL, ARRAY_SIZE(threads));
+    pthread_barrier_init(&all_started, nullptr, ARRAY_SIZE(threads));
     for (size_t i = 0; i < ARRAY_SIZE(threads); i++)
         threads[i] = worker_thread(count_own_faults, &amounts[i]);
     for (size_t i = 0; i < ARRAY_SIZE(threads); i++)
-        pthread_join(threads[i], NULL);
+        pthread_join(threads[i], nullptr);
 }
 
-static void fault_in_three_steps(void *unused)
+static void fault_in_three_steps(void *)
 {
-    (void)unused;
     load_faults(100);
     worker_pause();
     load_faults(200);
@@ -131,14 +130,14 @@ static void fault_in_three_steps(void *unused)
 
 SYSTEM_TEST(libpmu_controls_another_process_and_outlives_it, NEEDS_NOTHING)
 {
-    struct worker *worker = worker_start("other", fault_in_three_steps, NULL);
+    struct worker *worker = worker_start("other", fault_in_three_steps, nullptr);
     struct pmu_config *config = config_of("minor-faults,task-clock");
     struct pmu_counters *counters = open_config(config, worker->pid);
 
     check_pmu(pmu_start(counters));
     worker_step(worker);
     check_equal(count_of(counters, 0), worker->used.page_faults);
-    check_pmu(pmu_control(counters, PMU_STOP | PMU_CLEAR, NULL, 0));
+    check_pmu(pmu_control(counters, PMU_STOP | PMU_CLEAR, nullptr, 0));
     worker_step(worker);
     check_pmu(pmu_start(counters));
     worker_step(worker);

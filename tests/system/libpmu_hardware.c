@@ -21,8 +21,8 @@ static void count_a_loop(void *direct)
     check_close((double)(after[0] - before[0]), LOOP, 0.02);
     check_close((double)(after[1] - before[1]), guest()->cycles_per_instruction * LOOP, 0.02);
 
-    check_pmu(pmu_control(counters, PMU_STOP, NULL, 0));
-    pmu_control(counters, PMU_CLEAR | PMU_START, NULL, 0);
+    check_pmu(pmu_control(counters, PMU_STOP, nullptr, 0));
+    pmu_control(counters, PMU_CLEAR | PMU_START, nullptr, 0);
     load_instructions(LOOP);
     check_pmu(pmu_control(counters, PMU_STOP | PMU_READ, after, 2));
     check_close((double)after[0], LOOP, 0.02);
@@ -45,14 +45,13 @@ static void *read_from_another_thread(void *counters)
     load_instructions(LOOP);
     check(!status_of(counters).direct, "a thread would read another's registers");
     check_range(count_of(counters, 0), 20 * LOOP, 20.1 * LOOP);
-    return NULL;
+    return nullptr;
 }
 
-static void read_between_switches(void *unused)
+static void read_between_switches(void *)
 {
     struct pmu_counters *counters = start_counting("instructions:u");
 
-    (void)unused;
     for (int i = 1; i <= 20; i++) {
         load_instructions(LOOP);
         /* The second brings the kernel's own count up to date, behind the page's back. */
@@ -62,7 +61,7 @@ static void read_between_switches(void *unused)
             check(status_of(counters).direct, "reads are not direct");
         check_range(count_of(counters, 0), i * LOOP, i * (LOOP + 1000));
     }
-    pthread_join(worker_thread(read_from_another_thread, counters), NULL);
+    pthread_join(worker_thread(read_from_another_thread, counters), nullptr);
     worker_pause();
     check(!status_of(counters).direct, "reads stayed direct");
     check_range(count_of(counters, 0), 20 * LOOP, 20.1 * LOOP);
@@ -70,7 +69,7 @@ static void read_between_switches(void *unused)
 
 SYSTEM_TEST(libpmu_direct_reads_survive_switches_and_withdrawal, NEEDS_EXACT_PMU)
 {
-    struct worker *worker = worker_start("reader", read_between_switches, NULL);
+    struct worker *worker = worker_start("reader", read_between_switches, nullptr);
 
     allow_direct_reads(true);
     worker_step(worker);
@@ -93,7 +92,7 @@ LIBPMU_TEST(libpmu_counts_hardware_beside_software, NEEDS_EXACT_PMU)
     check_range(count_of(counters, 2), 100 * 500, LOOP);
 }
 
-static void fill_the_pmu(__attribute__((unused)) void *unused)
+static void fill_the_pmu(void *)
 {
     int general = guest()->general_counters;
     struct pmu_config *config = config_of(instruction_events(general));
@@ -124,7 +123,7 @@ static void fill_the_pmu(__attribute__((unused)) void *unused)
 SYSTEM_TEST(libpmu_knows_the_layout_and_what_fits, NEEDS_EXACT_PMU)
 {
     guest_stop_watchdog();
-    worker_step(worker_start("filler", fill_the_pmu, NULL));
+    worker_step(worker_start("filler", fill_the_pmu, nullptr));
 }
 
 /* Another program's counter of instructions, on the whole CPU. */
@@ -133,7 +132,7 @@ static int open_rival(bool pinned, bool exclusive)
     struct perf_event_attr attr = {
         .size = sizeof(attr),
         .type = PERF_TYPE_RAW,
-        .config = strtoull(guest()->raw_instructions + 1, NULL, 16),
+        .config = strtoull(guest()->raw_instructions + 1, nullptr, 16),
         .pinned = pinned,
         .exclusive = exclusive,
     };
@@ -149,12 +148,11 @@ static double rival_count(int rival)
     return (double)count;
 }
 
-static void lose_the_pmu_for_a_time(void *unused)
+static void lose_the_pmu_for_a_time(void *)
 {
     struct pmu_counters *counters = start_counting(instruction_events(guest()->general_counters));
     uint64_t counts[PMU_EVENT_LIMIT];
 
-    (void)unused;
     load_instructions(LOOP);
 
     int rival = open_rival(true, false);
@@ -182,10 +180,10 @@ SYSTEM_TEST(libpmu_marks_counts_that_missed_the_pmu, NEEDS_EXACT_PMU)
 {
     guest_stop_watchdog();
     allow_direct_reads(true);
-    worker_step(worker_start("loser", lose_the_pmu_for_a_time, NULL));
+    worker_step(worker_start("loser", lose_the_pmu_for_a_time, nullptr));
 }
 
-static void claim_the_pmu(__attribute__((unused)) void *unused)
+static void claim_the_pmu(void *)
 {
     struct pmu_config *config = config_of("instructions:u");
     int rival = open_rival(false, false);
@@ -216,5 +214,5 @@ static void claim_the_pmu(__attribute__((unused)) void *unused)
 SYSTEM_TEST(libpmu_claims_the_pmu_exclusively, NEEDS_EXACT_PMU)
 {
     guest_stop_watchdog();
-    worker_step(worker_start("claimant", claim_the_pmu, NULL));
+    worker_step(worker_start("claimant", claim_the_pmu, nullptr));
 }

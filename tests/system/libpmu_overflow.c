@@ -26,12 +26,12 @@ static void mask_overflows(int how)
 
     sigemptyset(&set);
     sigaddset(&set, SIGURG);
-    pthread_sigmask(how, &set, NULL);
+    pthread_sigmask(how, &set, nullptr);
 }
 
 LIBPMU_TEST(libpmu_says_which_event_overflowed, NEEDS_NOTHING)
 {
-    struct tally tally = {0};
+    struct tally tally = {};
     struct pmu_config *config = config_with_period("faults,minor-faults", 100, note, &tally);
 
     check_pmu(pmu_config_set(config, 1, PMU_PERIOD, 250));
@@ -46,7 +46,7 @@ LIBPMU_TEST(libpmu_says_which_event_overflowed, NEEDS_NOTHING)
 /* So many that their records wrap the ring several times. */
 LIBPMU_TEST(libpmu_counts_lost_overflows, NEEDS_NOTHING)
 {
-    struct tally tally = {0};
+    struct tally tally = {};
     struct pmu_counters *counters = start_config(config_with_period("faults", 2, note, &tally));
 
     mask_overflows(SIG_BLOCK);
@@ -72,7 +72,7 @@ static void double_the_period(const struct pmu_overflow *overflow, void *argumen
 
 LIBPMU_TEST(libpmu_rearms_from_the_callback, NEEDS_NOTHING)
 {
-    struct tally tally = {0};
+    struct tally tally = {};
     struct pmu_counters *counters =
         start_config(config_with_period("minor-faults", 100, double_the_period, &tally));
     uint64_t period;
@@ -101,7 +101,7 @@ static void stop_at_once(const struct pmu_overflow *overflow, void *argument)
 
 LIBPMU_TEST(libpmu_stays_stopped_by_the_callback, NEEDS_NOTHING)
 {
-    struct tally tally = {0};
+    struct tally tally = {};
     struct pmu_counters *counters =
         start_config(config_with_period("task-clock", 2 * NS_PER_MS, stop_at_once, &tally));
 
@@ -115,7 +115,7 @@ LIBPMU_TEST(libpmu_stays_stopped_by_the_callback, NEEDS_NOTHING)
 static void *overflow_on_own_thread(void *amount)
 {
     unsigned overflows = *(unsigned *)amount;
-    struct tally tally = {0};
+    struct tally tally = {};
     struct pmu_counters *counters = start_config(config_with_period("faults", 100, note, &tally));
 
     load_faults(100 * overflows + 10);
@@ -123,7 +123,7 @@ static void *overflow_on_own_thread(void *amount)
     load_faults(200);
     check_equal(tally.calls[0] + tally.lost[0], overflows);
     check_equal(tally.tid, gettid());
-    return NULL;
+    return nullptr;
 }
 
 static void overflow_in_child(void *inherited)
@@ -134,7 +134,7 @@ static void overflow_in_child(void *inherited)
 
 LIBPMU_TEST(libpmu_overflows_stay_with_their_thread_and_process, NEEDS_NOTHING)
 {
-    struct tally tally = {0};
+    struct tally tally = {};
     struct pmu_counters *counters = start_config(config_with_period("faults", 500, note, &tally));
     unsigned amounts[] = {3, 5, 7, 9};
     pthread_t threads[ARRAY_SIZE(amounts)];
@@ -142,7 +142,7 @@ LIBPMU_TEST(libpmu_overflows_stay_with_their_thread_and_process, NEEDS_NOTHING)
     for (size_t i = 0; i < ARRAY_SIZE(threads); i++)
         threads[i] = worker_thread(overflow_on_own_thread, &amounts[i]);
     for (size_t i = 0; i < ARRAY_SIZE(threads); i++)
-        pthread_join(threads[i], NULL);
+        pthread_join(threads[i], nullptr);
     worker_reap(worker_fork(overflow_in_child, counters));
     check_equal(tally.calls[0], 0);
     load_faults(500);
@@ -157,7 +157,7 @@ static void note_slowly(const struct pmu_overflow *overflow, void *argument)
 
 LIBPMU_TEST(libpmu_misses_nothing_of_another_thread_during_a_callback, NEEDS_NOTHING)
 {
-    struct tally tally = {0};
+    struct tally tally = {};
     struct worker *worker = worker_start("other", take_faults, AMOUNT(5000));
     struct pmu_counters *counters =
         open_config(config_with_period("faults", 100, note_slowly, &tally), worker->pid);
@@ -174,7 +174,7 @@ LIBPMU_TEST(libpmu_misses_nothing_of_another_thread_during_a_callback, NEEDS_NOT
 
 LIBPMU_TEST(libpmu_overflows_on_instructions, NEEDS_EXACT_PMU)
 {
-    struct tally tally = {0};
+    struct tally tally = {};
 
     hasten_overflows();
 
@@ -189,12 +189,10 @@ LIBPMU_TEST(libpmu_overflows_on_instructions, NEEDS_EXACT_PMU)
         check_range(tally.counts[i], (i + 1) * 1e6, (i + 1) * 1e6 + 30000);
 }
 
-static void overflow_too_often(void *unused)
+static void overflow_too_often(void *)
 {
-    struct tally tally = {0};
+    struct tally tally = {};
     uint64_t count;
-
-    (void)unused;
 
     struct pmu_counters *counters =
         start_config(config_with_period("instructions:u", 100000, note, &tally));
@@ -207,5 +205,5 @@ static void overflow_too_often(void *unused)
 SYSTEM_TEST(libpmu_marks_throttled_counts, NEEDS_EXACT_PMU)
 {
     override_setting("/proc/sys/kernel/perf_event_max_sample_rate", "250");
-    worker_step(worker_start("throttled", overflow_too_often, NULL));
+    worker_step(worker_start("throttled", overflow_too_often, nullptr));
 }

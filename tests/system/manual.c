@@ -26,7 +26,7 @@ static char *next_line(char **text)
 {
     char *line = strsep(text, "\n");
 
-    return line && *line ? line : NULL;
+    return line && *line ? line : nullptr;
 }
 
 /* The line of --help must be in the page word for word, whatever the spacing. */

@@ -7,9 +7,8 @@ enum {
     FAULTS_PER_CPU = 100
 };
 
-static void fault_on_every_cpu(void *unused)
+static void fault_on_every_cpu(void *)
 {
-    (void)unused;
     for (int cpu = 0; cpu < machine_cpu_count(); cpu++) {
         machine_pin(cpu);
         load_faults(FAULTS_PER_CPU);
@@ -26,7 +25,7 @@ SYSTEM_TEST(every_one_of_64_cpus_counts, NEEDS_GUEST | NEEDS_64_CPUS)
 {
     struct agent *agent =
         agent_start_with(WORDS("--events=instructions,minor-faults"), lower_soft_descriptor_limit);
-    struct worker *worker = worker_start("tourist", fault_on_every_cpu, NULL);
+    struct worker *worker = worker_start("tourist", fault_on_every_cpu, nullptr);
     struct span span = agent_watch_step(agent, worker);
 
     check_equal(process_rise(span, "page_faults", worker->pid), worker->used.page_faults);

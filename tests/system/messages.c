@@ -38,7 +38,7 @@ SYSTEM_TEST(without_privilege_the_remedy_is_named, NEEDS_NOTHING)
 static void hide_btf(void)
 {
     enter_private_mounts();
-    check_call(mount("none", "/sys/kernel/btf", "tmpfs", 0, NULL));
+    check_call(mount("none", "/sys/kernel/btf", "tmpfs", 0, nullptr));
 }
 
 SYSTEM_TEST(without_btf_the_remedy_is_named, NEEDS_NOTHING)
@@ -74,7 +74,7 @@ SYSTEM_TEST(bad_options_exit_2_and_are_named, NEEDS_NOTHING)
         const char *const *words =
             words_join(counting_programs[mistakes[i].program], WORDS(mistakes[i].option));
 
-        check_contains(refusal(words, NULL, 2), mistakes[i].named);
+        check_contains(refusal(words, nullptr, 2), mistakes[i].named);
     }
 }
 
@@ -95,7 +95,7 @@ SYSTEM_TEST(a_missing_pmu_takes_one_line, NEEDS_NO_PMU)
     const struct metrics *metrics = agent_scrape(agent);
     const char *agent_errors = command_errors(agent->command);
     const char *top_errors =
-        command_errors(command_expect(command_start(counting_programs[1], NULL), 0));
+        command_errors(command_expect(command_start(counting_programs[1], nullptr), 0));
 
     check_equal(count_lines(agent_errors, "") - count_lines(agent_errors, "serving"), 1);
     check_contains(agent_errors, " PMU");
@@ -108,7 +108,7 @@ SYSTEM_TEST(a_missing_pmu_takes_one_line, NEEDS_NO_PMU)
 SYSTEM_TEST(a_named_event_that_cannot_be_counted_is_an_error, NEEDS_NO_PMU)
 {
     struct command *agent =
-        command_start(words_join(counting_programs[0], WORDS("--events=cycles")), NULL);
+        command_start(words_join(counting_programs[0], WORDS("--events=cycles")), nullptr);
 
     wait_until(command_has_ended(agent), "the agent runs without the event");
     check_equal(agent->status, 1);

@@ -44,7 +44,7 @@ static struct agent *check_too_many_events(void (*prepare)(void))
 
 SYSTEM_TEST(more_events_than_counters_are_scaled, NEEDS_EXACT_PMU)
 {
-    check_too_many_events(NULL);
+    check_too_many_events(nullptr);
 }
 
 static void refuse_times_in_bpf(void)
@@ -63,7 +63,7 @@ SYSTEM_TEST(a_cpu_wide_user_that_arrives_later_shares_the_counters, NEEDS_EXACT_
     const char *rivals = repeated_event(guest()->raw_instructions, guest()->general_counters + 3);
     struct agent *agent = agent_start("-e", "instructions:u");
     struct worker *loop = worker_start("loop", run_instructions, AMOUNT(LOOP));
-    struct command *perf = command_start(WORDS("perf", "stat", "-a", "-e", rivals), NULL);
+    struct command *perf = command_start(WORDS("perf", "stat", "-a", "-e", rivals), nullptr);
 
     wait_until(metrics_sum(agent_scrape(agent), "pmu_comm_estimated_seconds_total") > 0,
                "perf took no counters");
@@ -90,9 +90,9 @@ static void perf_counts_a_command(const char *events, double percent_running)
     char count[32] = "", running[32] = "";
 
     sscanf(line, "%31[^,],,%*[^,],%*[^,],%31[^,]", count, running);
-    check_equal(strtod(running, NULL), percent_running);
+    check_equal(strtod(running, nullptr), percent_running);
     if (percent_running > 0)
-        check_close(strtod(count, NULL), 50e6, 0.1);
+        check_close(strtod(count, nullptr), 50e6, 0.1);
 }
 
 SYSTEM_TEST(a_per_task_user_counts_beside_the_defaults, NEEDS_EXACT_PMU)
@@ -153,7 +153,7 @@ static void pin_counters(int count)
     const char *events = repeated_event(format("%s:D", guest()->raw_instructions), count);
 
     guest_stop_watchdog();
-    command_start(WORDS("perf", "stat", "-a", "-e", events), NULL);
+    command_start(WORDS("perf", "stat", "-a", "-e", events), nullptr);
     sleep_ms(2000);
 }
 
@@ -166,7 +166,7 @@ SYSTEM_TEST(a_group_of_ours_that_never_runs_is_split, NEEDS_EXACT_PMU)
 
     command_start(WORDS("perf", "stat", "-a", "-e",
                         guest()->fixed_counters > 1 ? "cycles:D,instructions:D" : "cycles:D"),
-                  NULL);
+                  nullptr);
     sleep_ms(4000);
 
     struct worker *loop = worker_start("loop", run_instructions, AMOUNT(LOOP));
@@ -207,8 +207,8 @@ SYSTEM_TEST(status_shows_each_events_hardware_counter, NEEDS_EXACT_PMU)
     json_object *cycles = json_find(rows, "event", "cycles");
     json_object *instructions = json_find(rows, "event", "instructions_user");
 
-    unsigned long cycles_control = strtoul(json_text(cycles, "/control"), NULL, 16);
-    unsigned long instructions_control = strtoul(json_text(instructions, "/control"), NULL, 16);
+    unsigned long cycles_control = strtoul(json_text(cycles, "/control"), nullptr, 16);
+    unsigned long instructions_control = strtoul(json_text(instructions, "/control"), nullptr, 16);
 
     if (guest()->offers & NEEDS_ARM) {
         /* PMEVTYPER: the event's number, and bit 31 to leave out the kernel. */

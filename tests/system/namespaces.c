@@ -57,7 +57,7 @@ static void enter_container(void)
 {
     enter_cgroup_namespace();
     check_call(umount2(machine_cgroup_mount(), MNT_DETACH));
-    check_call(mount("none", "/sys/fs/cgroup", "cgroup2", 0, NULL));
+    check_call(mount("none", "/sys/fs/cgroup", "cgroup2", 0, nullptr));
 }
 
 static void enter_container_with_host_tree(void)
@@ -66,8 +66,8 @@ static void enter_container_with_host_tree(void)
 
     enter_private_mounts();
     check_call(mkdir(host, 0755));
-    check_call(mount(machine_cgroup_mount(), host, NULL, MS_BIND, NULL));
-    check_call(mount(NULL, host, NULL, MS_BIND | MS_REMOUNT | MS_RDONLY, NULL));
+    check_call(mount(machine_cgroup_mount(), host, nullptr, MS_BIND, nullptr));
+    check_call(mount(nullptr, host, nullptr, MS_BIND | MS_REMOUNT | MS_RDONLY, nullptr));
     enter_container();
 }
 
@@ -96,7 +96,7 @@ static void enter_container_with_own_pids(void)
 {
     enter_container_with_host_tree();
     enter_pid_namespace();
-    check_call(mount("proc", "/proc", "proc", 0, NULL));
+    check_call(mount("proc", "/proc", "proc", 0, nullptr));
 }
 
 static struct agent *check_agent_inside(void (*enter)(void), bool sees_host_tree)
@@ -106,7 +106,7 @@ static struct agent *check_agent_inside(void (*enter)(void), bool sees_host_tree
 
     cgroup_move(older, worker->pid);
 
-    struct agent *agent = agent_start_with((const char *const[]){NULL}, enter);
+    struct agent *agent = agent_start_with((const char *const[]){nullptr}, enter);
     struct span span = agent_watch_step(agent, worker);
 
     check_equal(count_lines(command_errors(agent->command), "mount the host's /sys/fs/cgroup"),
@@ -143,7 +143,7 @@ SYSTEM_TEST(without_file_handles_only_older_cgroups_are_unknown, NEEDS_NOTHING)
 
     cgroup_move(cgroup_make("older.service"), worker->pid);
 
-    struct agent *agent = agent_start_with(WORDS(NULL), enter_container_without_file_handles);
+    struct agent *agent = agent_start_with(WORDS(nullptr), enter_container_without_file_handles);
     struct span span = agent_watch_step(agent, worker);
 
     check_range(cgroup_rise(span, "page_faults", "(unknown)"), FAULTS, INFINITY);
@@ -165,7 +165,7 @@ static void fault_as_first_process(void *argument)
     enter_pid_namespace();
     check_equal(getpid(), 1);
     check_call(readlink("/proc/self", pid, sizeof(pid) - 1)); /* still the host's /proc */
-    tenant->host_pid = (pid_t)strtol(pid, NULL, 10);
+    tenant->host_pid = (pid_t)strtol(pid, nullptr, 10);
     cgroup_move(tenant->cgroup, 0);
     enter_cgroup_namespace();
     worker_rename(tenant->name);
@@ -191,7 +191,7 @@ SYSTEM_TEST(a_containers_process_goes_by_the_hosts_pid_and_path, NEEDS_NOTHING)
 {
     struct tenant *tenant = sandbox_share(sizeof(*tenant));
     struct span span =
-        watch_tenant(agent_start_with(WORDS(NULL), enter_container_with_host_tree), tenant);
+        watch_tenant(agent_start_with(WORDS(nullptr), enter_container_with_host_tree), tenant);
 
     check_equal(metrics_sum(span.after, "pmu_process_info{pid=\"%d\",comm=\"%s\",cgroup=\"%s\"}",
                             tenant->host_pid, tenant->name, tenant->cgroup),

@@ -31,7 +31,7 @@ static void fault_in_steps(void *unused)
 SYSTEM_TEST(a_reload_keeps_the_totals_of_unchanged_events, NEEDS_NOTHING)
 {
     struct agent *agent = agent_start(config_option("events = major-faults,minor-faults\n"));
-    struct worker *worker = worker_start("steps", fault_in_steps, NULL);
+    struct worker *worker = worker_start("steps", fault_in_steps, nullptr);
     struct span span = agent_watch_step(agent, worker);
 
     reload(agent, "events = minor-faults,cpu-migrations\nthreads-of = *\n", ": reloaded");
@@ -47,7 +47,7 @@ SYSTEM_TEST(a_reload_keeps_the_totals_of_unchanged_events, NEEDS_NOTHING)
 SYSTEM_TEST(a_bad_file_leaves_the_old_configuration_running, NEEDS_NOTHING)
 {
     struct agent *agent = agent_start(config_option("events = minor-faults\n"));
-    struct worker *worker = worker_start("steps", fault_in_steps, NULL);
+    struct worker *worker = worker_start("steps", fault_in_steps, nullptr);
 
     reload(agent, "events = major-faults\n\nmax-proceses = 5\n", "not reloaded");
     check_contains(command_errors(agent->command), "agent.conf:3: unknown key 'max-proceses'");
@@ -136,7 +136,7 @@ SYSTEM_TEST(stalled_clients_hold_nobody_up, NEEDS_NOTHING)
     sleep_ms(1500);
     check_equal(json_number(read_status(), "/pid"), agent->command->pid);
 
-    struct worker *worker = worker_start("steps", fault_in_steps, NULL);
+    struct worker *worker = worker_start("steps", fault_in_steps, nullptr);
     struct span span = agent_watch_step(agent, worker);
 
     check_equal(process_rise(span, "page_faults", worker->pid), worker->used.page_faults);
@@ -153,7 +153,7 @@ SYSTEM_TEST(systemd_hears_of_readiness_and_health, NEEDS_NOTHING)
     check_call(bind(fd, (struct sockaddr *)&address, sizeof(address)));
     command_start(WORDS("env", format("NOTIFY_SOCKET=%s", address.sun_path), "WATCHDOG_USEC=300000",
                         "pmu-agent", "--listen=127.0.0.1:0", "--socket=none", "--interval=1h"),
-                  NULL);
+                  nullptr);
     check_call(recv(fd, heard, sizeof(heard) - 1, 0));
     check_contains(heard, "READY=1");
     for (int i = 0; i < 3; i++) {

@@ -14,7 +14,7 @@ SYSTEM_TEST(workload_runs_the_instructions_asked_for, NEEDS_PMU)
     struct command *perf = command_run(0, "perf", "stat", "-x,", "-e", "instructions:u", "workload",
                                        "instructions", "100000000");
 
-    double counted_by_perf = strtod(command_errors(perf), NULL);
+    double counted_by_perf = strtod(command_errors(perf), nullptr);
 
     check_close(counted_by_perf, 100e6, 0.1);
 }

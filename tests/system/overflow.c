@@ -129,7 +129,7 @@ SYSTEM_TEST(auto_follows_a_switch_storm_and_loses_nothing, NEEDS_HOST)
     struct span whole = {.before = agent_scrape(agent)};
     struct worker *workers[2];
 
-    start_match(workers, (struct player){.work = 1, .load = load_faults}, (struct player){0});
+    start_match(workers, (struct player){.work = 1, .load = load_faults}, (struct player){});
     agent_scrape(agent);
     agent_scrape(agent);
     check(is_estimating(agent), "still exact after two drains of a storm");
@@ -146,9 +146,8 @@ SYSTEM_TEST(auto_follows_a_switch_storm_and_loses_nothing, NEEDS_HOST)
                 process_rise(whole, "page_faults", workers[0]->pid), 2);
 }
 
-static void trickle_then_bursts(void *unused)
+static void trickle_then_bursts(void *)
 {
-    (void)unused;
     for (int i = 0; i < 500; i++) {
         load_instructions(5000);
         sleep_ms(10);
@@ -175,7 +174,7 @@ static void check_burst(struct span span)
 SYSTEM_TEST(a_sudden_burst_loses_nothing_silently, NEEDS_EXACT_PMU)
 {
     struct agent *agent = agent_start("--accounting=overflow", "-e", "instructions:u");
-    struct worker *worker = worker_start("burst", trickle_then_bursts, NULL);
+    struct worker *worker = worker_start("burst", trickle_then_bursts, nullptr);
 
     worker_step(worker);
     check_burst(agent_watch_step(agent, worker));
@@ -185,7 +184,7 @@ SYSTEM_TEST(a_lowered_sample_rate_loses_nothing_silently, NEEDS_EXACT_PMU)
 {
     static const char limit[] = "/proc/sys/kernel/perf_event_max_sample_rate";
     struct agent *agent = agent_start("--accounting=overflow", "-e", "instructions:u");
-    struct worker *worker = worker_start("burst", trickle_then_bursts, NULL);
+    struct worker *worker = worker_start("burst", trickle_then_bursts, nullptr);
 
     worker_step(worker);
 
@@ -212,7 +211,7 @@ SYSTEM_TEST(a_lowered_sample_rate_loses_nothing_silently, NEEDS_EXACT_PMU)
     span = agent_watch_step(agent, worker);
     check_burst(span);
     check_equal(throttlings(span), 0);
-    worker_resume(worker_start("steady", spin_forever, NULL));
+    worker_resume(worker_start("steady", spin_forever, nullptr));
     agent_scrape(agent);
     span.before = agent_scrape(agent);
     sleep_ms(250);
@@ -239,7 +238,7 @@ SYSTEM_TEST(an_idle_cpu_is_not_woken, NEEDS_GUEST | NEEDS_TWO_CPUS)
     }
     span.after = agent_scrape(agent);
     /* Of 200 drains, only those after the kernel's own housekeeping need it. */
-    check_range(strtod(calls[1], NULL) - strtod(calls[0], NULL), 0, 60);
+    check_range(strtod(calls[1], nullptr) - strtod(calls[0], nullptr), 0, 60);
     check_close(span_rise(span, "pmu_cpu_seconds_total{cpu=\"1\"}"),
                 span.after->answered_at - span.before->answered_at, 2);
 }

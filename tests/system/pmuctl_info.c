@@ -13,7 +13,7 @@ static json_object *run_json(const char *const *words, void (*prepare)(void))
 
 static json_object *info(void)
 {
-    return run_json(WORDS("pmuctl", "info"), NULL);
+    return run_json(WORDS("pmuctl", "info"), nullptr);
 }
 
 /* The PMU of CPU 0. */
@@ -65,7 +65,7 @@ static json_object *info_beside(int general, int fixed)
 
     for (int i = 0; i < fixed && i < (int)ARRAY_SIZE(fixed_events); i++)
         events = format("%s,%s", events, fixed_events[i]);
-    return run_json(WORDS("perf", "stat", "-a", "-e", events, "pmuctl", "info"), NULL);
+    return run_json(WORDS("perf", "stat", "-a", "-e", events, "pmuctl", "info"), nullptr);
 }
 
 SYSTEM_TEST(info_sees_the_counters_that_others_hold, NEEDS_EXACT_PMU)
@@ -118,9 +118,9 @@ SYSTEM_TEST(list_tells_which_generic_events_count, NEEDS_EXACT_PMU)
 /* libpfm4 recognises the emulated core, and 0x08 is the architecture's number for the event. */
 SYSTEM_TEST(explain_finds_arm_vendor_names, NEEDS_EXACT_PMU | NEEDS_ARM)
 {
-    json_object *rows = run_json(WORDS("pmuctl", "explain", "arm_ac57::INST_RETIRED:u"), NULL);
+    json_object *rows = run_json(WORDS("pmuctl", "explain", "arm_ac57::INST_RETIRED:u"), nullptr);
 
-    check_equal(strtod(json_text(rows, "/0/config"), NULL), 8);
+    check_equal(strtod(json_text(rows, "/0/config"), nullptr), 8);
     check_contains(json_text(rows, "/0/pmu"), "armv8");
 }
 
@@ -141,11 +141,11 @@ SYSTEM_TEST(explain_agrees_with_perf_on_a_tracepoint, NEEDS_NOTHING)
 static void mount_memory_controller(void)
 {
     enter_private_mounts();
-    check_call(mount("tmpfs", "/sys/bus/event_source/devices", "tmpfs", 0, NULL));
+    check_call(mount("tmpfs", "/sys/bus/event_source/devices", "tmpfs", 0, nullptr));
     check_call(mkdir("/sys/bus/event_source/devices/uncore_imc_0", 0755));
     write_text("/sys/bus/event_source/devices/uncore_imc_0/type", "110\n");
     write_text("/sys/bus/event_source/devices/uncore_imc_0/cpumask", "0,28\n");
-    check_call(mount("tmpfs", "/sys/devices", "tmpfs", 0, NULL));
+    check_call(mount("tmpfs", "/sys/devices", "tmpfs", 0, nullptr));
     check_call(mkdir("/sys/devices/uncore_imc_0", 0755));
     check_call(setenv("LIBPFM_FORCE_PMU", "skx_unc_imc0", 1));
 }
@@ -156,7 +156,7 @@ SYSTEM_TEST(explain_places_an_uncore_vendor_name, NEEDS_HOST)
         run_json(WORDS("pmuctl", "explain", "unc_m_cas_count.rd"), mount_memory_controller);
 
     check_equal(json_number(rows, "/0/type"), 110);
-    check_equal(strtod(json_text(rows, "/0/config"), NULL), 0x304); /* sysfs's cas_count_read */
+    check_equal(strtod(json_text(rows, "/0/config"), nullptr), 0x304); /* sysfs's cas_count_read */
     check_contains(json_text(rows, "/0/cpus"), "0,28");
 }
 #endif

@@ -55,14 +55,13 @@ SYSTEM_TEST(cap_bpf_and_cap_perfmon_are_enough, NEEDS_EXACT_PMU)
                    "perf_event_paranoid is above 2");
 }
 
-static void hold_the_ring_allowance(void *unused)
+static void hold_the_ring_allowance(void *)
 {
     const struct perf_event_attr dummy = {
         .size = sizeof(dummy), .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY};
     int fd = check_call(perf_open_attr(&dummy, 0, -1, -1));
 
-    (void)unused;
-    check(mmap(NULL, ALLOWANCE_PAGES * (size_t)getpagesize(), PROT_READ, MAP_SHARED, fd, 0) !=
+    check(mmap(nullptr, ALLOWANCE_PAGES * (size_t)getpagesize(), PROT_READ, MAP_SHARED, fd, 0) !=
               MAP_FAILED,
           "mmap: %m");
     worker_pause();
@@ -86,7 +85,7 @@ static void lower_both_limits(void)
 
 SYSTEM_TEST(another_tool_may_hold_the_ring_allowance, NEEDS_EXACT_PMU)
 {
-    worker_step(worker_start("tool", hold_the_ring_allowance, NULL));
+    worker_step(worker_start("tool", hold_the_ring_allowance, nullptr));
 
     struct agent *roomy = agent_start_with(WORDS("-e", "instructions:u"), lower_the_soft_limit);
 
@@ -122,7 +121,7 @@ SYSTEM_TEST(what_lockdown_forbids_is_refused_by_that_name, NEEDS_LOCKDOWN)
 
     check_call(uname(&system));
     for (size_t i = 0; i < ARRAY_SIZE(ways); i++) {
-        struct command *top = command_start(ways[i], NULL);
+        struct command *top = command_start(ways[i], nullptr);
 
         if (strncmp(system.release, "6.1.", 4) == 0)
             check_contains(command_errors(command_expect(top, 1)), cause);

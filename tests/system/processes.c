@@ -66,18 +66,17 @@ SYSTEM_TEST(sigterm_ends_both_with_success, NEEDS_NOTHING)
     check_equal(signal_and_see_both_end(agent, agent->command->pid, SIGTERM), 0);
 }
 
-static void leave_pid_namespace(void *unused)
+static void leave_pid_namespace(void *)
 {
     CLEANUP(closep) int own = check_call(open("/proc/self/ns/pid", O_RDONLY | O_CLOEXEC));
 
-    (void)unused;
     check_call(setns(own, CLONE_NEWPID));
 }
 
 static void mount_own_proc(void)
 {
     enter_private_mounts();
-    check_call(mount("proc", "/proc", "proc", 0, NULL));
+    check_call(mount("proc", "/proc", "proc", 0, nullptr));
 }
 
 static void report_pid_and_fault(void *pid)
@@ -92,10 +91,10 @@ SYSTEM_TEST(in_a_pid_namespace_pids_are_its_own, NEEDS_NOTHING)
     pid_t *inner_pid = sandbox_share(sizeof(*inner_pid));
 
     /* From here on the suite's children are in the namespace, the agent being its first process. */
-    defer(leave_pid_namespace, NULL);
+    defer(leave_pid_namespace, nullptr);
     check_call(unshare(CLONE_NEWPID));
 
-    struct agent *agent = agent_start_with(WORDS(NULL), mount_own_proc);
+    struct agent *agent = agent_start_with(WORDS(nullptr), mount_own_proc);
     struct worker *insider = worker_start("insider", report_pid_and_fault, inner_pid);
     struct span span = agent_watch_step(agent, insider);
 

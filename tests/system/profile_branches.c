@@ -60,7 +60,7 @@ static void feed(struct rig *rig, const struct perf_branch_entry *entries, size_
 {
     memcpy(rig->object->bss->fed, entries, count * sizeof(*entries));
     rig->object->bss->fed_size = (long)(count * sizeof(*entries));
-    check_call(bpf_prog_test_run_opts(bpf_program__fd(rig->object->progs.feed), NULL));
+    check_call(bpf_prog_test_run_opts(bpf_program__fd(rig->object->progs.feed), nullptr));
 }
 
 static void check_edges(uint32_t max_stacks)
@@ -73,7 +73,7 @@ static void check_edges(uint32_t max_stacks)
         entries[0] = (struct perf_branch_entry){here + 8, there, .mispred = sample < 6,
                                                 .cycles = sample & 15};
         entries[1] = (struct perf_branch_entry){there, here + 8, .predicted = true};
-        entries[2] = (struct perf_branch_entry){0};
+        entries[2] = (struct perf_branch_entry){};
         for (size_t i = 3; i < BRANCH_LIMIT; i++)
             entries[i] =
                 (struct perf_branch_entry){there + 16, there + 4, .mispred = i == 3 && sample < 2};

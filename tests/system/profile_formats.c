@@ -52,7 +52,7 @@ static const char *field_of(const char *decoded, int number, int nth)
     while ((at = strstr(at, opening)) && nth-- > 0)
         at++;
     if (!at)
-        return NULL;
+        return nullptr;
     at += strlen(opening);
     return format("%.*s", (int)(strstr(at, number == 6 ? "\n" : "\n}") - at), at);
 }
@@ -61,7 +61,7 @@ static int member_of(const char *message, const char *key)
 {
     const char *at = strstr(message, key);
 
-    return at ? (int)strtol(at + strlen(key), NULL, 10) : 0;
+    return at ? (int)strtol(at + strlen(key), nullptr, 10) : 0;
 }
 
 /* The field numbers here are those that pprof reads. */

@@ -9,7 +9,8 @@ static void check_refusal(int status, const char *message, const char *const *op
 {
     const char *mark = scratch_path("ran"), *output = scratch_path("report");
     struct command *profiler = command_start(
-        words_join(words_join(PROFILE("-o", output), options), WORDS("--", "touch", mark)), NULL);
+        words_join(words_join(PROFILE("-o", output), options), WORDS("--", "touch", mark)),
+        nullptr);
 
     check_contains(command_errors(command_expect(profiler, status)), message);
     check(access(mark, F_OK) < 0 && access(output, F_OK) < 0, "something started: %s", message);
@@ -110,7 +111,7 @@ static const char *fault_past_stopped_reader(const char *max_stacks, double *rep
         FOLDED("-e", "faults", "--max-stacks", max_stacks, "-p", format("%d", subject->pid)));
 
     check_call(kill(profiler->pid, SIGSTOP));
-    check_call(waitpid(profiler->pid, NULL, WUNTRACED));
+    check_call(waitpid(profiler->pid, nullptr, WUNTRACED));
     hotspots_finish(subject);
     check_call(kill(profiler->pid, SIGCONT));
     *reported = folded_sum(command_output(command_expect(profiler, 0)), "*");

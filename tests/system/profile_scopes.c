@@ -38,7 +38,7 @@ static void check_cgroup_scope(const char *name, const char *inner)
     hotspots_finish(member);
     cgroup_move(inner, newcomer->pid);
     check_call(kill(newcomer->pid, SIGCONT));
-    check_call(waitpid(newcomer->pid, NULL, WUNTRACED));
+    check_call(waitpid(newcomer->pid, nullptr, WUNTRACED));
     check_range(folded_sum(profile_interrupt(profiler), HEAVY), 900, 904);
     hotspots_finish(newcomer);
 }
@@ -55,11 +55,11 @@ SYSTEM_TEST(profile_of_a_cgroup_has_those_below_it, NEEDS_NOTHING)
 SYSTEM_TEST(profile_of_a_command_has_its_orphans_and_its_status, NEEDS_HOST)
 {
     struct command *stranger =
-        command_start(WORDS("hotspots", "sleep-ms", "100", "cart", "1000"), NULL);
+        command_start(WORDS("hotspots", "sleep-ms", "100", "cart", "1000"), nullptr);
     const char *script =
         "echo said; (hotspots sleep-ms 50 faults 1 &) | cat; hotspots faults 2; exit 7";
     struct command *profiler =
-        command_expect(command_start(FOLDED("-e", "faults", "--", "sh", "-c", script), NULL), 7);
+        command_expect(command_start(FOLDED("-e", "faults", "--", "sh", "-c", script), nullptr), 7);
     const char *report = command_output(profiler);
 
     check_range(folded_sum(report, HEAVY), 900, 904);
@@ -119,7 +119,7 @@ SYSTEM_TEST(profile_ends_its_command_after_the_duration, NEEDS_HOST)
     struct command *profiler =
         command_expect(command_start(FOLDED("-e", "faults", "-d", "1s", "hotspots", "faults", "1",
                                             "sleep-ms", "1000000"),
-                                     NULL),
+                                     nullptr),
                        0);
 
     check_range(folded_sum(command_output(profiler), HEAVY), 300, 302);
@@ -138,7 +138,7 @@ static int start_on_terminal(struct command **profiler, const char *const *words
 {
     int control;
 
-    check_call(openpty(&control, &terminal_side, NULL, NULL, NULL));
+    check_call(openpty(&control, &terminal_side, nullptr, nullptr, nullptr));
     *profiler = command_start(words, take_terminal);
     close(terminal_side);
     return sandbox_keep_fd(control);
@@ -158,7 +158,8 @@ static void read_until(int fd, const char *part)
 
 SYSTEM_TEST(profile_shows_progress_and_reports_on_ctrl_c, NEEDS_HOST)
 {
-    struct command *subject = command_start(WORDS("hotspots", "loops", "1000000"), NULL), *profiler;
+    struct command *subject = command_start(WORDS("hotspots", "loops", "1000000"), nullptr),
+                   *profiler;
     int terminal =
         start_on_terminal(&profiler, PROFILE("-d", "1h", "-p", format("%d", subject->pid)));
 

@@ -211,5 +211,5 @@ SYSTEM_TEST(profile_with_leaks_nothing_across_a_switch, NEEDS_NOTHING)
     check_range(process_sum(report, faulter->pid, "faults"), 1000, INFINITY);
     check_range(process_sum(report, napper->pid, "faults"), 0, 20);
     /* What it counts between a sample and a switch goes to its own next sample. */
-    check_range(process_sum(report, napper->pid, "cs"), 0.8 * strtod(naps, NULL), INFINITY);
+    check_range(process_sum(report, napper->pid, "cs"), 0.8 * strtod(naps, nullptr), INFINITY);
 }

@@ -160,9 +160,9 @@ SYSTEM_TEST(profile_names_the_vdso, NEEDS_GUEST)
 
 SYSTEM_TEST(profile_names_a_process_whose_first_thread_has_exited, NEEDS_HOST)
 {
-    struct command *subject = command_start(WORDS("hotspots-pie", "hand-over", "0"), NULL);
+    struct command *subject = command_start(WORDS("hotspots-pie", "hand-over", "0"), nullptr);
 
-    check_call(waitpid(subject->pid, NULL, WUNTRACED));
+    check_call(waitpid(subject->pid, nullptr, WUNTRACED));
 
     struct command *profiler =
         profile_start(FOLDED("-e", "faults", "-p", format("%d", subject->pid)));

@@ -57,7 +57,7 @@ static void live(void *argument)
         else if (action < 9)
             worker_exec(WORDS(program, "faults", "10", "spin-us", "100"));
         else if (action < 10)
-            pthread_join(worker_thread(fault_in_thread, NULL), NULL);
+            pthread_join(worker_thread(fault_in_thread, nullptr), nullptr);
         else if (action < 13)
             load_faults(pick(life, 50));
         else
@@ -69,7 +69,7 @@ static void run_world(void *argument)
 {
     struct world *world = argument;
     const char *chosen_seed = getenv("PMU_TEST_SEED");
-    unsigned seed = chosen_seed ? (unsigned)strtoul(chosen_seed, NULL, 10) : 1;
+    unsigned seed = chosen_seed ? (unsigned)strtoul(chosen_seed, nullptr, 10) : 1;
 
     for (unsigned round = 0; round < scaled(200, 25); round++) {
         pid_t children[AT_ONCE];
@@ -97,7 +97,7 @@ static struct world *make_world(void)
 static struct span watch_world(struct agent *agent, struct world *world, struct worker *root,
                                double series_limit)
 {
-    struct span whole = {agent_scrape(agent), NULL}, step = {NULL, whole.before};
+    struct span whole = {agent_scrape(agent), nullptr}, step = {nullptr, whole.before};
     size_t descriptors = process_descriptors(agent->command->pid);
     unsigned long long resident_kb = process_status(agent->command->pid, "RssAnon", 10);
     int scrapes = 0;

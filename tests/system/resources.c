@@ -7,7 +7,7 @@
 #define MOUNT "/sys/fs/cgroup"
 
 /* For the next agent. */
-static struct {
+static struct limit {
     __rlimit_resource_t resource;
     uint64_t value;
     const char *cgroup;
@@ -54,7 +54,7 @@ static void check_serves(void)
 
 SYSTEM_TEST(a_low_descriptor_limit_takes_one_line, NEEDS_NOTHING)
 {
-    limit = (typeof(limit)){.resource = RLIMIT_NOFILE};
+    limit = (struct limit){.resource = RLIMIT_NOFILE};
     for (limit.value = 16; limit.value < 64; limit.value += scaled(1, 16))
         check_refused(format("descriptor limit of %ju ", (uintmax_t)limit.value), "LimitNOFILE=");
     check_serves();
@@ -69,12 +69,12 @@ SYSTEM_TEST(a_low_descriptor_limit_takes_one_line, NEEDS_NOTHING)
 #ifndef __SANITIZE_ADDRESS__ /* which reserves terabytes */
 SYSTEM_TEST(a_low_process_memory_limit_takes_one_line, NEEDS_HOST)
 {
-    limit = (typeof(limit)){.resource = RLIMIT_DATA, .value = 4 * MIB};
+    limit = (struct limit){.resource = RLIMIT_DATA, .value = 4 * MIB};
     check_refused("memory limit of 4 MiB", "ulimit -d");
     limit.value = 32 * MIB;
     check_serves();
 
-    limit = (typeof(limit)){.resource = RLIMIT_AS, .value = 28 * MIB};
+    limit = (struct limit){.resource = RLIMIT_AS, .value = 28 * MIB};
     check_refused("memory limit of 28 MiB", "ulimit -v");
     limit.value = 64 * MIB;
     check_serves();
@@ -82,21 +82,20 @@ SYSTEM_TEST(a_low_process_memory_limit_takes_one_line, NEEDS_HOST)
 }
 #endif
 
-static void disable_memory_controller(void *unused)
+static void disable_memory_controller(void *)
 {
-    (void)unused;
     write_text(MOUNT "/cgroup.subtree_control", "-memory");
 }
 
 /* The limit is on the test's cgroup, above the agent's. */
 SYSTEM_TEST(a_low_cgroup_memory_limit_takes_one_line, NEEDS_GUEST)
 {
-    limit = (typeof(limit)){.cgroup = cgroup_make("limited")};
+    limit = (struct limit){.cgroup = cgroup_make("limited")};
 
     const char *setting = format(MOUNT "%s/../memory.max", limit.cgroup);
 
     write_text(MOUNT "/cgroup.subtree_control", "+memory");
-    defer(disable_memory_controller, NULL);
+    defer(disable_memory_controller, nullptr);
     for (int mib = 4; mib < 32; mib *= 2) {
         write_text(setting, format("%dM", mib));
         check_refused(format("memory limit of %d MiB", mib), "MemoryMax=");

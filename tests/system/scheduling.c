@@ -6,11 +6,11 @@
 static void check_matches_scheduler(void (*body)(void *))
 {
     struct agent *agent = agent_start("--interval=50ms");
-    struct worker *worker = worker_start("waiter", body, NULL);
+    struct worker *worker = worker_start("waiter", body, nullptr);
 
     for (int cpu = 0; cpu < 2 && cpu < machine_cpu_count(); cpu++) {
         machine_pin(cpu);
-        worker_resume(worker_start("rival", spin_forever, NULL));
+        worker_resume(worker_start("rival", spin_forever, nullptr));
     }
     machine_pin(-1);
 
@@ -25,9 +25,8 @@ static void check_matches_scheduler(void (*body)(void *))
     check_promises(span);
 }
 
-static void work_and_sleep_on_one_cpu(void *unused)
+static void work_and_sleep_on_one_cpu(void *)
 {
-    (void)unused;
     machine_pin(0);
     for (int round = 0; round < 10; round++) {
         load_spin_us(10000);
@@ -40,9 +39,8 @@ SYSTEM_TEST(wait_time_matches_schedstat, NEEDS_NOTHING)
     check_matches_scheduler(work_and_sleep_on_one_cpu);
 }
 
-static void hop_between_cpus(void *unused)
+static void hop_between_cpus(void *)
 {
-    (void)unused;
     for (unsigned round = 0; round < scaled(100, 30); round++) {
         machine_pin((int)round % 2);
         load_spin_us(5000);
@@ -72,7 +70,7 @@ SYSTEM_TEST(a_thread_that_never_switches_is_up_to_date, NEEDS_TWO_CPUS)
 
     /* With this interval, only the scrapes drain. */
     struct agent *agent = agent_start("--interval=3600");
-    struct worker *spinner = worker_start("spinner", spin_in_real_time, NULL);
+    struct worker *spinner = worker_start("spinner", spin_in_real_time, nullptr);
     struct span span = {.before = agent_scrape(agent)};
     double at_start = process_cpu_seconds(spinner->pid);
     int undisturbed = 0;

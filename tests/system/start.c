@@ -1,9 +1,8 @@
 /* Nothing from before the agent's start is counted. */
 #include "support/test.h"
 
-static void work_before_and_after_a_pause(void *unused)
+static void work_before_and_after_a_pause(void *)
 {
-    (void)unused;
     for (int step = 0; step < 2; step++) {
         load_faults(3000);
         load_spin_us(50000);
@@ -13,7 +12,7 @@ static void work_before_and_after_a_pause(void *unused)
 
 SYSTEM_TEST(older_tasks_are_counted_from_the_agents_start, NEEDS_NOTHING)
 {
-    struct worker *worker = worker_start("older", work_before_and_after_a_pause, NULL);
+    struct worker *worker = worker_start("older", work_before_and_after_a_pause, nullptr);
 
     worker_step(worker);
 
@@ -36,7 +35,7 @@ SYSTEM_TEST(older_tasks_are_counted_from_the_agents_start, NEEDS_NOTHING)
 
 SYSTEM_TEST(a_task_running_at_the_start_brings_no_past, NEEDS_NOTHING)
 {
-    struct worker *spinner = worker_start("spinner", spin_forever, NULL);
+    struct worker *spinner = worker_start("spinner", spin_forever, nullptr);
 
     worker_resume(spinner);
     sleep_ms(300);

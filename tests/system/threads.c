@@ -27,7 +27,7 @@ static void *fault_and_exec(void *program)
 static void let_a_thread_exec(void *program)
 {
     load_faults(LEADER_FAULTS);
-    pthread_join(worker_thread(fault_and_exec, program), NULL);
+    pthread_join(worker_thread(fault_and_exec, program), nullptr);
 }
 
 SYSTEM_TEST(exec_from_another_thread_loses_nothing, NEEDS_NOTHING)
@@ -48,7 +48,7 @@ static pthread_t leader;
 static void *outlive_leader(void *name)
 {
     worker_rename(name);
-    pthread_join(leader, NULL);
+    pthread_join(leader, nullptr);
     /* Long enough for drains to see the leader's end first. */
     sleep_ms(200);
     load_faults(THREAD_FAULTS);

@@ -53,7 +53,7 @@ SYSTEM_TEST(a_socket_that_cannot_be_read_is_explained, NEEDS_HOST)
     const char *const *words = WORDS("pmu-top", socket_option());
 
     check_call(chmod(scratch_path("."), 0755));
-    check_contains(command_errors(command_expect(command_start(words, NULL), 1)), "no agent");
+    check_contains(command_errors(command_expect(command_start(words, nullptr), 1)), "no agent");
     agent_start(socket_option());
     check_contains(command_errors(command_expect(command_start(words, drop_privilege), 1)),
                    "--socket-group");
@@ -63,7 +63,7 @@ SYSTEM_TEST(a_socket_that_cannot_be_read_is_explained, NEEDS_HOST)
 static void use_private_run(void)
 {
     enter_private_mounts();
-    check_call(mount("none", "/run", "tmpfs", 0, NULL));
+    check_call(mount("none", "/run", "tmpfs", 0, nullptr));
     check_call(symlink(scratch_path("."), "/run/pmu-agent"));
 }
 
@@ -89,7 +89,8 @@ SYSTEM_TEST(an_agent_is_used_unless_a_counting_option_is_given, NEEDS_HOST)
 SYSTEM_TEST(a_stalled_reader_holds_up_nobody_and_a_lost_agent_is_reported, NEEDS_HOST)
 {
     struct agent *agent = agent_start(socket_option(), "--interval=10ms");
-    struct command *stalled = start_reading("--json", NULL), *top = start_reading("--json", NULL);
+    struct command *stalled = start_reading("--json", nullptr),
+                   *top = start_reading("--json", nullptr);
 
     check_call(kill(stalled->pid, SIGSTOP));
     await_more(top, "rows", 10);
@@ -109,7 +110,7 @@ SYSTEM_TEST(csv_keeps_its_columns_when_the_agents_events_change, NEEDS_HOST)
     write_text(config, "events = major-faults,minor-faults\n");
 
     struct agent *agent = agent_start(socket_option(), "--config", config);
-    struct command *top = start_reading("--csv", NULL);
+    struct command *top = start_reading("--csv", nullptr);
 
     write_text(config, "events = minor-faults\n");
     check_call(kill(agent->command->pid, SIGHUP));
@@ -131,7 +132,7 @@ SYSTEM_TEST(a_paused_agent_gives_no_events_and_a_silent_one_is_given_up_on, NEED
     check_contains(table, "Not counted (paused, or no counter free): cycles, instructions");
     check_equal(count_lines(table, "IPC") + count_lines(table, "CYCLES/s"), 0);
 
-    struct command *top = start_reading("--json", NULL);
+    struct command *top = start_reading("--json", nullptr);
 
     check_call(kill(agent->command->pid, SIGSTOP));
     check_contains(command_errors(command_expect(top, 1)), "has not answered");

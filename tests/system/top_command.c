@@ -52,7 +52,7 @@ SYSTEM_TEST(a_parallel_build_agrees_with_getrusage, NEEDS_HOST)
         objects = format("%s %d.o", objects, i);
     }
     write_text(scratch_path("Makefile"), format("CC = gcc\nCFLAGS = -O2\nall:%s\n", objects));
-    worker_resume(worker_start("bystander", spin_forever, NULL));
+    worker_resume(worker_start("bystander", spin_forever, nullptr));
 
     json_object *used = json_parse(command_output(
         command_expect(start("rusage", "make", "-s", "-j8", "-C", scratch_path(".")), 0)));

@@ -73,7 +73,7 @@ SYSTEM_TEST(top_by_cpu, NEEDS_NOTHING)
 
     int cpu = sched_getcpu();
 
-    worker_resume(worker_start("spinner", spin_forever, NULL));
+    worker_resume(worker_start("spinner", spin_forever, nullptr));
     machine_pin(-1);
 
     struct command *top = command_run(0, "pmu-top", "--socket=none", "--json", "--by=cpu");
@@ -82,14 +82,14 @@ SYSTEM_TEST(top_by_cpu, NEEDS_NOTHING)
     double seconds = json_number(frame, "/seconds");
 
     check_range(seconds, 0.99, 2);
-    check_range(json_number(frame, "/time"), (double)time(NULL) - 10, (double)time(NULL) + 1);
+    check_range(json_number(frame, "/time"), (double)time(nullptr) - 10, (double)time(nullptr) + 1);
     /* A hypervisor may take some of the time. */
     check_range(json_number(row, "/counts/cpu_seconds"), seconds * 0.8, seconds * 1.05);
 }
 
 SYSTEM_TEST(top_prints_one_table_and_exits, NEEDS_NOTHING)
 {
-    struct worker *spinner = worker_start("spinner", spin_forever, NULL);
+    struct worker *spinner = worker_start("spinner", spin_forever, nullptr);
 
     worker_resume(spinner);
 

@@ -9,7 +9,7 @@ static void *tick(void *name)
         worker_rename(name);
     for (;;)
         sleep_ms(10);
-    return NULL;
+    return nullptr;
 }
 
 static void tick_quietly(void *name)
@@ -26,7 +26,7 @@ static void tick_with_faults(void *unused)
 
 static struct worker *start_in(const char *cgroup, const char *name, void (*body)(void *))
 {
-    struct worker *worker = worker_start(name, body, NULL);
+    struct worker *worker = worker_start(name, body, nullptr);
 
     cgroup_move(cgroup, worker->pid);
     worker_resume(worker);
@@ -220,7 +220,7 @@ SYSTEM_TEST(live_restores_the_terminal_after_a_signal, NEEDS_HOST)
     tmux_type("ulimit -c 0");
     for (const int *number = (const int[]){SIGTERM, SIGQUIT, SIGABRT, 0}; *number; number++) {
         start_live(format("sh -c 'echo $$ >%s; exec \"$@\"' sh", pid_file), "");
-        check_call(kill((pid_t)strtol(read_text(pid_file), NULL, 10), *number));
+        check_call(kill((pid_t)strtol(read_text(pid_file), nullptr, 10), *number));
         check_terminal_is_restored(128 + *number);
     }
 }

@@ -9,7 +9,7 @@ static struct command *start_frame(const char *const *options)
 {
     struct command *top = command_start(
         words_join(WORDS("pmu-top", "--socket=none", "--accounting=exact", "-d", "1h"), options),
-        NULL);
+        nullptr);
 
     /* It catches the signal once it is counting. */
     wait_until(strcmp(read_text(format("/proc/%d/comm", top->pid)), "pmu-top\n") == 0 &&
@@ -88,16 +88,15 @@ SYSTEM_TEST(options_choose_and_order_the_rows, NEEDS_HOST)
 {
     assert_string_equal(choose("--limit", "0"), "Antcowbee");
     assert_string_equal(choose("--limit", "2"), "Antcow");
-    assert_string_equal(choose("-r", NULL), "beecowAnt");
+    assert_string_equal(choose("-r", nullptr), "beecowAnt");
     assert_string_equal(choose("--sort", "COMM"), "Antbeecow");
     assert_string_equal(choose("--filter", "aNT"), "Ant");
-    assert_string_equal(choose("-p", NULL), "cowbee");
+    assert_string_equal(choose("-p", nullptr), "cowbee");
     assert_string_equal(choose("--cgroup", "a/"), "Antbee");
 }
 
-static void run_under_hostile_names(void *unused)
+static void run_under_hostile_names(void *)
 {
-    (void)unused;
     for (const char *const *name =
              WORDS("=1+1", " @SUM(A1)", "a;-2", "q\",\"x", "\033[2J\r\x9b", "l1\nl2\t", "%s%n");
          *name; name++) {
@@ -110,7 +109,7 @@ static void run_under_hostile_names(void *unused)
 
 static const char *show_hostile_names(const char *const *options)
 {
-    struct worker *worker = worker_start("plain", run_under_hostile_names, NULL);
+    struct worker *worker = worker_start("plain", run_under_hostile_names, nullptr);
     struct command *top = start_frame(words_join(WORDS("-p", format("%d", worker->pid)), options));
 
     worker_step(worker);
@@ -141,7 +140,7 @@ SYSTEM_TEST(hostile_names_stay_text_in_the_table_and_in_csv, NEEDS_HOST)
 
 SYSTEM_TEST(the_table_shows_ipc_and_marks_estimates, NEEDS_EXACT_PMU)
 {
-    struct worker *spinner = worker_start("spinner", spin_forever, NULL);
+    struct worker *spinner = worker_start("spinner", spin_forever, nullptr);
 
     worker_resume(spinner);
 
@@ -165,7 +164,7 @@ SYSTEM_TEST(the_table_shows_ipc_and_marks_estimates, NEEDS_EXACT_PMU)
 
 SYSTEM_TEST(overflow_accounting_marks_events_only, NEEDS_HOST)
 {
-    struct worker *spinner = worker_start("spinner", spin_forever, NULL);
+    struct worker *spinner = worker_start("spinner", spin_forever, nullptr);
 
     worker_resume(spinner);
 
@@ -213,8 +212,8 @@ SYSTEM_TEST(mistakes_in_tops_options_are_named, NEEDS_HOST)
     };
 
     for (size_t i = 0; i < ARRAY_SIZE(mistakes); i++) {
-        struct command *top =
-            command_start(words_join(WORDS("pmu-top", "--socket=none"), mistakes[i].options), NULL);
+        struct command *top = command_start(
+            words_join(WORDS("pmu-top", "--socket=none"), mistakes[i].options), nullptr);
 
         check_contains(command_errors(command_expect(top, 2)), mistakes[i].named);
     }

@@ -95,5 +95,5 @@ int main(void)
         cmocka_unit_test(cleaned_names_are_valid_text),
     };
 
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

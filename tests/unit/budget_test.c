@@ -22,7 +22,7 @@ static bool exceeds_after(struct history *history, uint64_t switches, int64_t re
 
 UNIT_TEST(the_mode_changes_at_the_budget_and_returns_at_half)
 {
-    struct history history = {0};
+    struct history history = {};
 
     /* At 2 us a switch, 1% is 5,000 switches a second. */
     assert_false(exceeds_after(&history, 4900, 2000));
@@ -34,7 +34,7 @@ UNIT_TEST(the_mode_changes_at_the_budget_and_returns_at_half)
 
 UNIT_TEST(reads_too_dear_for_a_few_switches_are_noticed)
 {
-    struct history history = {0};
+    struct history history = {};
     bool exceeded = false;
 
     for (int second = 0; second < 3; second++)
@@ -82,5 +82,5 @@ int main(void)
         cmocka_unit_test(interrupts_stay_far_below_the_kernels_limit),
     };
 
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -10,7 +10,7 @@ static struct configuration *read_file(const char *text, const char *option)
     CLEANUP(fclosep) FILE *file = tmpfile();
     FILE *usual_errors = stderr;
     char argument[64];
-    const char *words[] = {"pmu-agent", argument, option, NULL};
+    const char *words[] = {"pmu-agent", argument, option, nullptr};
     int status;
 
     fputs(text, file);
@@ -36,7 +36,7 @@ UNIT_TEST(files_mean_the_same_however_they_were_saved)
     };
 
     for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
-        struct configuration *read = read_file(files[i], NULL);
+        struct configuration *read = read_file(files[i], nullptr);
 
         assert_non_null(read);
         assert_int_equal(read->interval_ns, 2 * NS_PER_SECOND);
@@ -54,7 +54,7 @@ UNIT_TEST(a_long_event_list_is_read_whole)
         sprintf(strchr(text, '\0'), "%ssoftware/config=5,name=a_rather_long_name_%d/", i ? "," : "",
                 i);
 
-    struct configuration *read = read_file(text, NULL);
+    struct configuration *read = read_file(text, nullptr);
 
     assert_non_null(read);
     assert_string_equal(read->request.events.items[29].name, "a_rather_long_name_29");
@@ -77,7 +77,7 @@ UNIT_TEST(only_a_matching_cpu_section_applies)
     struct configuration *read = read_file("max-comms = 1\nmax-cgroups = 1\n"
                                            "[cpu:*]\nmax-comms = 2\n"
                                            "[cpu:*Z80*]\nmax-cgroups = 3\nevents = not_here\n",
-                                           NULL);
+                                           nullptr);
 
     assert_int_equal(read->export.max_series[SCOPE_COMM], 2);
     assert_int_equal(read->export.max_series[SCOPE_CGROUP], 1);
@@ -98,7 +98,7 @@ UNIT_TEST(errors_name_their_line)
     };
 
     for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-        assert_null(read_file(cases[i][0], NULL));
+        assert_null(read_file(cases[i][0], nullptr));
         if (!strstr(messages, cases[i][1]))
             fail_msg("no \"%s\" in: %s", cases[i][1], messages);
     }
@@ -114,5 +114,5 @@ int main(void)
         cmocka_unit_test(errors_name_their_line),
     };
 
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

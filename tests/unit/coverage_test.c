@@ -12,7 +12,7 @@ static void run_for(struct coverage *coverage, uint64_t enabled_ms, uint64_t run
 
 UNIT_TEST(each_drain_is_scaled_by_its_own_coverage)
 {
-    struct coverage coverage = {0};
+    struct coverage coverage = {};
 
     run_for(&coverage, 1000, 250);
     assert_int_equal(coverage_scale(&coverage, 1000), 4000);
@@ -24,10 +24,10 @@ UNIT_TEST(each_drain_is_scaled_by_its_own_coverage)
 
 UNIT_TEST(a_failed_read_is_no_reading)
 {
-    struct coverage coverage = {0};
+    struct coverage coverage = {};
 
     run_for(&coverage, 1000, 100);
-    coverage_update(&coverage, (struct perf_reading){0});
+    coverage_update(&coverage, (struct perf_reading){});
     assert_int_equal(coverage_scale(&coverage, 7), 7);
     run_for(&coverage, 1000, 500);
     assert_int_equal(coverage_scale(&coverage, 7), 14);
@@ -35,7 +35,7 @@ UNIT_TEST(a_failed_read_is_no_reading)
 
 UNIT_TEST(waiting_for_a_turn_is_not_starving)
 {
-    struct coverage coverage = {0};
+    struct coverage coverage = {};
 
     run_for(&coverage, 100, 0);
     assert_false(coverage_is_starved(&coverage));
@@ -48,7 +48,7 @@ UNIT_TEST(waiting_for_a_turn_is_not_starving)
 UNIT_TEST(a_step_back_is_no_count_but_a_kilowatt_is)
 {
     const uint64_t second_ns = 1000000000, kilojoule = UINT64_C(1000) << 32;
-    struct coverage coverage = {0};
+    struct coverage coverage = {};
 
     coverage_update(&coverage, (struct perf_reading){kilojoule, second_ns, second_ns});
     assert_int_equal(coverage.recent.count, kilojoule);
@@ -67,7 +67,7 @@ UNIT_TEST(only_a_common_event_falls_silent_again)
     struct event_encoding generic = {.type = PERF_TYPE_HARDWARE}, raw = {.type = PERF_TYPE_RAW};
     const struct event common = {.encodings = &generic}, rare = {.encodings = &raw};
     const uint64_t minute_ns = UINT64_C(60000000000);
-    struct silence silence = {0};
+    struct silence silence = {};
 
     assert_true(silence_judge(&silence, &rare, false, 0));
     assert_false(silence_judge(&silence, &rare, true, 0));
@@ -87,5 +87,5 @@ int main(void)
         cmocka_unit_test(only_a_common_event_falls_silent_again),
     };
 
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -5,7 +5,7 @@ struct example {
     const char *machine, *text, *message;
 };
 
-static void mistakes_are_refused(void **state)
+static void mistakes_are_refused(void **)
 {
     static const struct example examples[] = {
         {"intel-server", "instructions,cylces:u",
@@ -70,12 +70,11 @@ static void mistakes_are_refused(void **state)
         {"absent", "cycles", "describes no PMU"},
     };
 
-    (void)state;
     for (size_t i = 0; i < ARRAY_SIZE(examples); i++)
         assert_contains(parse_refusal(examples[i].machine, examples[i].text), examples[i].message);
 }
 
-static void events_of_other_machines_are_lacking(void **state)
+static void events_of_other_machines_are_lacking(void **)
 {
     static const struct example examples[] = {
         {"arm-neoverse", "power/energy-pkg/", "no PMU 'power'"},
@@ -89,7 +88,6 @@ static void events_of_other_machines_are_lacking(void **state)
         {"intel-server", "from_a_newer_cpu.all", "no such vendor event"},
     };
 
-    (void)state;
     for (size_t i = 0; i < ARRAY_SIZE(examples); i++) {
         const struct event *event = parse_event(examples[i].machine, examples[i].text);
 
@@ -105,5 +103,5 @@ int main(void)
         cmocka_unit_test(events_of_other_machines_are_lacking),
     };
 
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

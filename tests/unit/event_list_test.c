@@ -5,17 +5,15 @@
 #define X86 "intel-server"
 #define assert_layout(text, layout) assert_string_equal(parse_layout(X86, text), layout)
 
-static void default_list_is_one_optional_group(void **state)
+static void default_list_is_one_optional_group(void **)
 {
-    (void)state;
-    assert_layout(NULL, "cycles@0 instructions@0 cache_misses@0");
-    assert_true(parse_events(X86, NULL)->items[2].optional);
+    assert_layout(nullptr, "cycles@0 instructions@0 cache_misses@0");
+    assert_true(parse_events(X86, nullptr)->items[2].optional);
     assert_false(parse_event(X86, "cycles")->optional);
 }
 
-static void spaces_case_and_empty_items_do_not_matter(void **state)
+static void spaces_case_and_empty_items_do_not_matter(void **)
 {
-    (void)state;
     assert_layout(" ,CPU-Cycles : u,, { Minor-Faults ,\n R1A } :k ,",
                   "cycles_user@0 minor_faults_kernel@1! r1a_kernel@1!");
     assert_layout("CPU/ Event = 0x3C , INV , Name = x /", "x@0");
@@ -23,12 +21,11 @@ static void spaces_case_and_empty_items_do_not_matter(void **state)
     assert_layout(" , ,{}", "");
 }
 
-static void lists_from_several_options_add_up(void **state)
+static void lists_from_several_options_add_up(void **)
 {
     CLEANUP(event_list_destroy) struct event_list list;
     struct error error;
 
-    (void)state;
     assert_int_equal(event_list_parse(&list, (const char *const[]){"{r1,r2}", "{r3,r4}"}, 2,
                                       fixture_path(X86), &error),
                      0);
@@ -37,9 +34,8 @@ static void lists_from_several_options_add_up(void **state)
     assert_int_equal(list.items[2].group, 1);
 }
 
-static void built_in_counts_are_dropped(void **state)
+static void built_in_counts_are_dropped(void **)
 {
-    (void)state;
     assert_layout("cs,context-switches,FAULTS,page-faults,page_faults,cpu_seconds,wait-seconds,"
                   "estimated_seconds,{cs}:W",
                   "");
@@ -47,18 +43,16 @@ static void built_in_counts_are_dropped(void **state)
                   "page_faults_user@0 context_switches_kernel@1! switches@2");
 }
 
-static void repeats_are_dropped_and_keep_the_stronger_claim(void **state)
+static void repeats_are_dropped_and_keep_the_stronger_claim(void **)
 {
-    (void)state;
     assert_layout("cycles,cpu-cycles,CYCLES", "cycles@0");
     assert_layout("r1,r2,{r3,r1}", "r2@0 r3@1! r1@1!");
     assert_false(parse_events(X86, "@default,cycles")->items[0].optional);
     assert_false(parse_events(X86, "cycles,@default")->items[0].optional);
 }
 
-static void events_of_a_ratio_share_a_group(void **state)
+static void events_of_a_ratio_share_a_group(void **)
 {
-    (void)state;
     assert_layout("cycles,minor-faults,instructions", "cycles@0 instructions@0 minor_faults@1");
     assert_layout("cycles:u,instructions", "cycles_user@0 instructions@1");
     assert_layout("{cycles,r1},instructions", "cycles@0! r1@0! instructions@1");
@@ -70,11 +64,10 @@ static void events_of_a_ratio_share_a_group(void **state)
     assert_layout("@TLB", "instructions@0 dtlb_loads@0 dtlb_load_misses@0 itlb_load_misses@0");
 }
 
-static void group_modifiers_reach_every_member(void **state)
+static void group_modifiers_reach_every_member(void **)
 {
     const struct event_list *list = parse_events(X86, "{r1,r2:p,cpu/event=3/}:u");
 
-    (void)state;
     assert_true(list->items[1].exclude_kernel);
     assert_int_equal(list->items[1].precise_ip, 1);
     assert_string_equal(list->items[0].spec, "r1:u");
@@ -83,18 +76,16 @@ static void group_modifiers_reach_every_member(void **state)
     assert_layout("{r1,r2}:W", "r1@0 r2@0");
 }
 
-static void tracepoint_wildcards_expand(void **state)
+static void tracepoint_wildcards_expand(void **)
 {
-    (void)state;
     assert_layout("sched:*", "sched_sched_switch@0 sched_sched_wakeup@1");
     assert_layout("{*:*write}:p", "syscalls_sys_enter_write@0!");
 }
 
-static void size_is_limited(void **state)
+static void size_is_limited(void **)
 {
     char text[8192] = "";
 
-    (void)state;
     for (int i = 0; i < 256; i++)
         text_append(text, sizeof(text), "r%x0,", i);
     assert_int_equal(parse_events(X86, text)->count, 256);
@@ -121,5 +112,5 @@ int main(void)
         cmocka_unit_test(size_is_limited),
     };
 
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

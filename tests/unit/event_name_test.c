@@ -3,7 +3,7 @@
 
 #define X86 "intel-server"
 
-static void names_follow_the_text(void **state)
+static void names_follow_the_text(void **)
 {
     static const char *const examples[][2] = {
         {"minor-faults", "minor_faults"},
@@ -28,12 +28,11 @@ static void names_follow_the_text(void **state)
         {"future_idq.ms_uops", "future_idq_msuops"},
     };
 
-    (void)state;
     for (size_t i = 0; i < ARRAY_SIZE(examples); i++)
         assert_string_equal(parse_event(X86, examples[i][0])->name, examples[i][1]);
 }
 
-static void our_own_names_are_refused(void **state)
+static void our_own_names_are_refused(void **)
 {
     static const char *const names[] = {
         "seconds",
@@ -48,7 +47,6 @@ static void our_own_names_are_refused(void **state)
     };
     char text[64];
 
-    (void)state;
     for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
         snprintf(text, sizeof(text), "r1/name=%s/", names[i]);
         assert_contains(parse_refusal(X86, text), "one of our own metrics");
@@ -58,9 +56,8 @@ static void our_own_names_are_refused(void **state)
     assert_contains(parse_refusal("arm-neoverse", "sensor/occupancy,name=in_bits/"), "'bits'");
 }
 
-static void two_counted_events_need_two_names(void **state)
+static void two_counted_events_need_two_names(void **)
 {
-    (void)state;
     assert_contains(parse_refusal(X86, "r1/name=x/,r2/name=x/"),
                     "'r1/name=x/' and 'r2/name=x/' are both named 'x'");
     assert_contains(parse_refusal(X86, "cycles,r3c/name=cycles/"), "both named 'cycles'");
@@ -80,13 +77,12 @@ static void assert_promtool_status(int status, const char *name)
                  name, name, name);
 }
 
-static void names_pass_promtool(void **state)
+static void names_pass_promtool(void **)
 {
     static const char *const rejected[] = {"ms",    "s",    "d",     "kb",           "counter",
                                            "gauge", "bits", "hours", "milliseconds", "kilobytes"};
     char text[64];
 
-    (void)state;
     for (size_t i = 0; i < ARRAY_SIZE(rejected); i++) {
         snprintf(text, sizeof(text), "x_%s_y", rejected[i]);
         assert_promtool_status(3, text);
@@ -107,5 +103,5 @@ int main(void)
         cmocka_unit_test(names_pass_promtool),
     };
 
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

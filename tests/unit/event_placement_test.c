@@ -12,11 +12,10 @@ static void assert_on(const struct event *event, uint32_t cpu, const char *pmu, 
     assert_int_equal(encoding->config, config);
 }
 
-static void each_intel_core_type_gets_its_own_encoding(void **state)
+static void each_intel_core_type_gets_its_own_encoding(void **)
 {
     const struct event *event = parse_event("intel-hybrid", "instructions");
 
-    (void)state;
     assert_on(event, 15, "cpu_core", PERF_TYPE_HARDWARE, 0x400000001);
     assert_on(event, 16, "cpu_atom", PERF_TYPE_HARDWARE, 0x6400000001);
     assert_null(event_encoding_on(event, 24));
@@ -30,21 +29,19 @@ static void each_intel_core_type_gets_its_own_encoding(void **state)
     assert_null(event_encoding_on(event, 16));
 }
 
-static void one_name_joins_the_codes_of_two_core_types(void **state)
+static void one_name_joins_the_codes_of_two_core_types(void **)
 {
     const struct event *event =
         parse_event("intel-hybrid", "cpu_core/event=1,name=x/,cpu_atom/event=2,name=x/");
 
-    (void)state;
     assert_on(event, 0, "cpu_core", 4, 1);
     assert_on(event, 16, "cpu_atom", 100, 2);
 }
 
-static void arm_takes_no_pmu_type_in_config(void **state)
+static void arm_takes_no_pmu_type_in_config(void **)
 {
     const struct event *event = parse_event("arm-big-little", "instructions");
 
-    (void)state;
     assert_on(event, 3, "armv8_cortex_a53", PERF_TYPE_HARDWARE, 1);
     assert_on(event, 4, "armv8_cortex_a72", PERF_TYPE_HARDWARE, 1);
 
@@ -54,13 +51,12 @@ static void arm_takes_no_pmu_type_in_config(void **state)
     assert_on(parse_event("arm-neoverse", "cycles"), 63, "armv8_pmuv3_0", PERF_TYPE_HARDWARE, 0);
 }
 
-static void uncore_names_reach_every_box(void **state)
+static void uncore_names_reach_every_box(void **)
 {
     static const char *const texts[] = {"uncore_imc_*/cas_count_read/",
                                         "uncore_imc/cas_count_read/", "imc/CAS_COUNT_READ/",
                                         "cas_count_read"};
 
-    (void)state;
     for (size_t i = 0; i < ARRAY_SIZE(texts); i++) {
         const struct event *event = parse_event("intel-server", texts[i]);
 
@@ -78,11 +74,10 @@ static void uncore_names_reach_every_box(void **state)
                      4);
 }
 
-static void scales_lead_to_base_units(void **state)
+static void scales_lead_to_base_units(void **)
 {
     const struct event *event = parse_event("arm-neoverse", "sensor/occupancy/");
 
-    (void)state;
     assert_true(event->gauge && event->scale == 65536);
     assert_string_equal(event->name, "sensor_occupancy_bytes");
 
@@ -93,7 +88,7 @@ static void scales_lead_to_base_units(void **state)
     assert_true(parse_event("intel-server", "cycles")->scale == 1);
 }
 
-static void kinds_tell_how_to_count(void **state)
+static void kinds_tell_how_to_count(void **)
 {
     static const struct {
         const char *text;
@@ -104,7 +99,6 @@ static void kinds_tell_how_to_count(void **state)
         {"msr/aperf/", EVENT_FREE_RUNNING}, {"sched:sched_switch", EVENT_TRACEPOINT},
     };
 
-    (void)state;
     for (size_t i = 0; i < ARRAY_SIZE(examples); i++) {
         const struct event *event = parse_event("intel-server", examples[i].text);
 
@@ -114,9 +108,8 @@ static void kinds_tell_how_to_count(void **state)
     assert_on(parse_event("intel-server", "sched:sched_switch"), 0, "tracepoint", 2, 316);
 }
 
-static void a_term_replaces_what_an_alias_set(void **state)
+static void a_term_replaces_what_an_alias_set(void **)
 {
-    (void)state;
     assert_int_equal(parse_event("intel-server", "cpu/mem-loads,ldlat=32/")->encodings->config1,
                      32);
     assert_int_equal(parse_event("intel-server", "cpu/ldlat=32,mem-loads/")->encodings->config1,
@@ -125,9 +118,8 @@ static void a_term_replaces_what_an_alias_set(void **state)
                      0x2cd);
 }
 
-static void later_zens_do_not_get_the_first_ones_stall_codes(void **state)
+static void later_zens_do_not_get_the_first_ones_stall_codes(void **)
 {
-    (void)state;
     assert_on(parse_event("amd-first-zen", "stalled-cycles-backend"), 0, "cpu", PERF_TYPE_HARDWARE,
               PERF_COUNT_HW_STALLED_CYCLES_BACKEND);
     /* As Linux 6.12 has them. */
@@ -141,9 +133,8 @@ static void later_zens_do_not_get_the_first_ones_stall_codes(void **state)
         "cycles@0 instructions@0 stalled_cycles_frontend@0 stalled_cycles_backend@1");
 }
 
-static void arm_has_a_hypervisor_mode(void **state)
+static void arm_has_a_hypervisor_mode(void **)
 {
-    (void)state;
     assert_string_equal(parse_event("arm-neoverse", "cycles:h")->name, "cycles_hypervisor");
 }
 
@@ -161,5 +152,5 @@ int main(void)
         cmocka_unit_test(arm_has_a_hypervisor_mode),
     };
 
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -28,7 +28,7 @@ const struct event_list *parse_events(const char *machine, const char *text)
     struct error error;
 
     event_list_destroy(&list);
-    if (event_list_parse(&list, &text, text != NULL, fixture_path(machine), &error) < 0)
+    if (event_list_parse(&list, &text, text != nullptr, fixture_path(machine), &error) < 0)
         fail_msg("%s", error.text);
     return &list;
 }
@@ -75,7 +75,7 @@ const char *shell_output(int expected_status, const char *command_format, ...)
     vsnprintf(command + length, sizeof(command) - (size_t)length, command_format, arguments);
     va_end(arguments);
 
-    FILE *stream = popen(command, "re");
+    FILE *stream = popen(command, "re"); // NOLINT(bugprone-command-processor)
 
     assert_non_null(stream);
     output[fread(output, 1, sizeof(output) - 1, stream)] = '\0';
@@ -100,7 +100,7 @@ json_object *output_as_json(const char *output)
 
 const char *pointer_text(json_object *root, const char *pointer)
 {
-    json_object *value = NULL;
+    json_object *value = nullptr;
 
     if (json_pointer_get(root, pointer, &value) < 0)
         fail_msg("no %s in %.500s", pointer, json_object_get_string(root));

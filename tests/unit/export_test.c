@@ -57,7 +57,7 @@ static int64_t value_of(const char *series)
 {
     const char *line = strstr(page, series);
 
-    return line ? strtoll(line + strlen(series), NULL, 10) : ABSENT;
+    return line ? strtoll(line + strlen(series), nullptr, 10) : ABSENT;
 }
 
 UNIT_TEST(totals_pass_64_bits_between_two_scrapes)
@@ -137,11 +137,11 @@ UNIT_TEST(random_names_keep_the_promises)
     enum {
         NAMES = 12
     };
-    int64_t last[NAMES + 1] = {0};
+    int64_t last[NAMES + 1] = {};
     unsigned int seed = 1;
 
     for (uint32_t second = 0; second < 2000; second++) {
-        int64_t counted[NAMES + 1] = {0}, risen = 0;
+        int64_t counted[NAMES + 1] = {}, risen = 0;
         char text[64];
 
         for (uint32_t row = 0; row < 3; row++) {
@@ -187,9 +187,8 @@ UNIT_TEST(uncore_counts_add_up_and_gauges_do_not)
                                  "pmu_uncore_heat{pmu=\"msr\",socket=\"0\"} 48\n"));
 }
 
-static int set_up(void **state)
+static int set_up(void **)
 {
-    (void)state;
     settings = (struct export_settings){
         .max_series = {[SCOPE_PROCESS] = 200, [SCOPE_COMM] = 2},
         .min_age_ns = 10 * NS_PER_SECOND,
@@ -201,9 +200,8 @@ static int set_up(void **state)
     return 0;
 }
 
-static int tear_down(void **state)
+static int tear_down(void **)
 {
-    (void)state;
     totals_destroy(&totals);
     snapshot_destroy(&snapshot);
     free(TAKE_PTR(page));
@@ -224,5 +222,5 @@ int main(void)
         EXPORT_TEST(uncore_counts_add_up_and_gauges_do_not),
     };
 
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -11,12 +11,11 @@ static int add(struct event_list *list, const char *machine, const char *text)
     return thread_events_add(list, text, 8, fixture_path(machine), &error);
 }
 
-static void each_kind_of_core_gets_a_group(void **state)
+static void each_kind_of_core_gets_a_group(void **)
 {
-    CLEANUP(event_list_destroy) struct event_list list = {0};
+    CLEANUP(event_list_destroy) struct event_list list = {};
     const struct event_encoding *first[2], *second[2];
 
-    (void)state;
     assert_int_equal(add(&list, "intel-hybrid", "page-faults,instructions"), 0);
     assert_true(thread_events_group(&list, 0, first));
     assert_true(thread_events_group(&list, 1, second));
@@ -27,12 +26,11 @@ static void each_kind_of_core_gets_a_group(void **state)
     assert_int_not_equal(first[1]->config >> 32, second[1]->config >> 32);
 }
 
-static void a_named_pmu_narrows_the_groups(void **state)
+static void a_named_pmu_narrows_the_groups(void **)
 {
-    CLEANUP(event_list_destroy) struct event_list list = {0};
+    CLEANUP(event_list_destroy) struct event_list list = {};
     const struct event_encoding *encodings[3];
 
-    (void)state;
     assert_int_equal(add(&list, "intel-hybrid", "cycles,cpu_atom/instructions/"), 0);
     assert_true(thread_events_group(&list, 0, encodings));
     assert_string_equal(encodings[0]->pmu, "cpu_atom");
@@ -41,11 +39,10 @@ static void a_named_pmu_narrows_the_groups(void **state)
     assert_false(thread_events_group(&list, 0, encodings));
 }
 
-static void a_socket_event_is_refused(void **state)
+static void a_socket_event_is_refused(void **)
 {
-    CLEANUP(event_list_destroy) struct event_list list = {0};
+    CLEANUP(event_list_destroy) struct event_list list = {};
 
-    (void)state;
     assert_int_equal(add(&list, "intel-server", "cycles,power/energy-pkg/"), -EOPNOTSUPP);
     assert_contains(error.text, "whole socket");
     assert_int_equal(list.count, 0);
@@ -59,5 +56,5 @@ int main(void)
         cmocka_unit_test(a_socket_event_is_refused),
     };
 
-    return cmocka_run_group_tests_name("libpmu events", tests, NULL, NULL);
+    return cmocka_run_group_tests_name("libpmu events", tests, nullptr, nullptr);
 }

@@ -41,7 +41,7 @@ static void ask_perf(const char *environment, const char *sysfs, const char *eve
         const char *label = strstr(start, fields[i].perf_label);
 
         values[i] =
-            label && label < end ? strtoull(label + strlen(fields[i].perf_label), NULL, 0) : 0;
+            label && label < end ? strtoull(label + strlen(fields[i].perf_label), nullptr, 0) : 0;
     }
 }
 
@@ -52,10 +52,10 @@ static const char *find_difference(json_object *row, const uint64_t values[FIELD
     for (size_t i = 0; i < field_count; i++) {
         const char *text = pointer_text(row, fields[i].key);
 
-        if ((strcmp(text, "true") == 0 ? 1 : strtoull(text, NULL, 0)) != values[i])
+        if ((strcmp(text, "true") == 0 ? 1 : strtoull(text, nullptr, 0)) != values[i])
             return fields[i].key;
     }
-    return NULL;
+    return nullptr;
 }
 
 /* `events` are separated by spaces. Where one has several PMUs, perf's first must be among ours. */
@@ -87,9 +87,8 @@ static void compare(const char *machine, const char *environment, const char *ev
     print_message("%zu events agree on %s\n", count, machine);
 }
 
-static void generic_and_software_events(void **state)
+static void generic_and_software_events(void **)
 {
-    (void)state;
     compare("intel-server", "",
             "cycles cpu-cycles instructions cache-references cache-misses branches "
             "branch-instructions branch-misses bus-cycles ref-cycles stalled-cycles-frontend "
@@ -98,9 +97,8 @@ static void generic_and_software_events(void **state)
             "emulation-faults dummy bpf-output cgroup-switches");
 }
 
-static void cache_events(void **state)
+static void cache_events(void **)
 {
-    (void)state;
     compare("intel-server", "",
             "L1-dcache-loads L1-dcache-load-misses L1-dcache-stores L1-dcache-prefetch-misses "
             "L1-icache-load-misses L1-icache-prefetches LLC-loads LLC-store-misses dTLB-loads "
@@ -109,18 +107,16 @@ static void cache_events(void **state)
             "Data-TLB-speculative-read Instruction-TLB-miss bpu-ops btb LLC-misses-store");
 }
 
-static void modifiers_and_groups(void **state)
+static void modifiers_and_groups(void **)
 {
-    (void)state;
     compare("intel-server", "",
             "cycles:u cycles:k cycles:kh cycles:uk cycles:ukh cycles:p cycles:upp cycles:ppp "
             "cycles:G cycles:H cycles:GH cycles:Hu cycles:S r1a:k LLC-load-misses:u {cycles}:k "
             "{cycles:u}:k {cycles:p}:pu cycles/name=x/u instructions/period=1000/");
 }
 
-static void intel_server(void **state)
+static void intel_server(void **)
 {
-    (void)state;
     compare(
         "intel-server", "",
         "r20d1 r0 r1000000c0 cpu/r1a/ cpu/r0x1a/ cpu/event=0xd1,umask=0x20/ cpu/event=010/ "
@@ -133,36 +129,32 @@ static void intel_server(void **state)
         "uncore_imc/cas_count_read/ uncore_upi_0/event=2,umask=0xfedcba9/");
 }
 
-static void intel_hybrid(void **state)
+static void intel_hybrid(void **)
 {
-    (void)state;
     compare("intel-hybrid", "",
             "cycles branch-misses:u LLC-load-misses r1a cpu_core/cycles/ cpu_atom/cycles/ "
             "cpu_atom/LLC-loads/ cpu_core/r1a/ cpu_atom/r1a/ cpu_core/mem-loads/ "
             "cpu_atom/mem-loads/ cpu_atom/event=0xc4,cmask=1/");
 }
 
-static void amd_zen(void **state)
+static void amd_zen(void **)
 {
-    (void)state;
     compare("amd-zen", "",
             "cpu/event=0x1c0/ cpu/event=0xfff,umask=0xff/ cpu/event=0x28f,umask=7,cmask=1,inv/ "
             "cpu/cache-misses/ amd_l3/event=4,umask=0xff,enallslices,enallcores,threadmask=3/ "
             "amd_df/event=0x31c7,umask=0x38/");
 }
 
-static void arm_neoverse(void **state)
+static void arm_neoverse(void **)
 {
-    (void)state;
     compare("arm-neoverse", "",
             "instructions r08 inst_retired cpu_cycles l1d_cache_refill:u armv8_pmuv3_0/sample_pop/ "
             "armv8_pmuv3_0/event=0x11,long/ arm_cmn_0/hnf_cache_miss,bynodeid,nodeid=0x28/ "
             "arm_cmn/watchpoint_up,wp_dev_sel=1,wp_val=0x10,wp_mask=0xff00/");
 }
 
-static void intel_vendor_names(void **state)
+static void intel_vendor_names(void **)
 {
-    (void)state;
 #ifndef __x86_64__
     skip(); /* both programs hold only their own architecture's tables */
 #endif
@@ -188,5 +180,5 @@ int main(void)
         cmocka_unit_test(intel_vendor_names),
     };
 
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

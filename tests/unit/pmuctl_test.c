@@ -18,9 +18,8 @@ static json_object *run_json(const char *machine, const char *table, const char 
     return output_as_json(run(0, machine, table, with_json));
 }
 
-static void usage_is_explained(void **state)
+static void usage_is_explained(void **)
 {
-    (void)state;
     assert_contains(shell_output(0, "pmuctl --help"), "explain ");
     assert_contains(shell_output(0, "pmuctl list --help"), "Examples:");
     assert_contains(shell_output(0, "pmuctl --version"), PMU_VERSION);
@@ -31,12 +30,11 @@ static void usage_is_explained(void **state)
     assert_contains(shell_output(1, "pmuctl explain 2>&1 >/dev/full"), "cannot write");
 }
 
-static void explain_keeps_the_typed_order(void **state)
+static void explain_keeps_the_typed_order(void **)
 {
     json_object *rows =
         run_json("intel-server", "none", "explain cycles,imc/cas_count_read/ instructions");
 
-    (void)state;
     assert_int_equal(json_object_array_length(rows), 5);
     assert_at(rows, "/0/cpus", "all");
     assert_at(rows, "/3/pmu", "uncore_imc_10");
@@ -49,9 +47,8 @@ static void explain_keeps_the_typed_order(void **state)
         "r1a_user  cpu_atom  100   0x1a    0x0      0x0      0      16-23  exclude_kernel");
 }
 
-static void explain_fails_only_for_events_that_were_named(void **state)
+static void explain_fails_only_for_events_that_were_named(void **)
 {
-    (void)state;
     assert_contains(run(2, "amd-zen", "none", "explain cylces 2>&1"), "did you mean");
     assert_string_equal(run(2, "amd-zen", "none", "explain cycles,msr/tsc/ 2>/dev/null"), "");
     assert_contains(run(0, "amd-zen", "none", "explain @power 2>&1"),
@@ -61,11 +58,10 @@ static void explain_fails_only_for_events_that_were_named(void **state)
     assert_contains(run(0, "amd-zen", "none", "explain cs 2>&1"), "built-in");
 }
 
-static void list_finds_by_part_wildcard_alias_and_kind(void **state)
+static void list_finds_by_part_wildcard_alias_and_kind(void **)
 {
     json_object *rows = run_json("intel-server", "none", "list CAS_count");
 
-    (void)state;
     assert_int_equal(json_object_array_length(rows), 1);
     assert_at(rows, "/0/name", "uncore_imc/cas_count_read/");
     assert_at(rows, "/0/description", "event=0x04,umask=0x03, in bytes");
@@ -79,21 +75,19 @@ static void list_finds_by_part_wildcard_alias_and_kind(void **state)
                     "no event matches");
 }
 
-static void everything_listed_can_be_explained(void **state)
+static void everything_listed_can_be_explained(void **)
 {
     json_object *rows = run_json("intel-hybrid", "none", "list 2>/dev/null");
 
-    (void)state;
     assert_true(json_object_array_length(rows) > 60);
     for (size_t i = 0; i < json_object_array_length(rows); i++)
         parse_events("intel-hybrid", pointer_text(json_object_array_get_idx(rows, i), "/name"));
 }
 
-static void info_describes_each_pmu(void **state)
+static void info_describes_each_pmu(void **)
 {
     json_object *info = run_json("intel-hybrid", "none", "info");
 
-    (void)state;
     assert_at(info, "/pmus/0/name", "cpu_atom");
     assert_at(info, "/pmus/0/cpus", "16-23");
     assert_at(info, "/pmus/1/precise_through", "PEBS");
@@ -110,9 +104,8 @@ static void info_describes_each_pmu(void **state)
 }
 
 /* The codes are those of perf's own tables, where the events have other names. */
-static void libpfm4_spelling_and_tables(void **state)
+static void libpfm4_spelling_and_tables(void **)
 {
-    (void)state;
 #ifndef __x86_64__
     skip();
 #endif
@@ -151,5 +144,5 @@ int main(void)
         cmocka_unit_test(libpfm4_spelling_and_tables),
     };
 
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

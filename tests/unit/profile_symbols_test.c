@@ -37,12 +37,11 @@ static const char *name_at(const struct symbol_table *table, uint64_t address)
     return symbol ? symbol->name : "none";
 }
 
-static void the_latest_of_overlapping_symbols_wins(void **state)
+static void the_latest_of_overlapping_symbols_wins(void **)
 {
-    (void)state;
     for (unsigned round = 0, seed = 1; round < 200; round++) {
-        CLEANUP(symbol_table_destroy) struct symbol_table table = {0};
-        uint32_t model[2 * SPAN] = {0};
+        CLEANUP(symbol_table_destroy) struct symbol_table table = {};
+        uint32_t model[2 * SPAN] = {};
 
         for (uint32_t rank = 1; rank <= round % 20; rank++) {
             uint64_t start = below(&seed, SPAN), end = start + below(&seed, SPAN / 2);
@@ -60,14 +59,13 @@ static void the_latest_of_overlapping_symbols_wins(void **state)
     }
 }
 
-static void a_new_mapping_cuts_away_what_it_covers(void **state)
+static void a_new_mapping_cuts_away_what_it_covers(void **)
 {
-    (void)state;
     for (unsigned round = 0, seed = 2; round < 100; round++) {
-        CLEANUP(processes_destroy) struct processes processes = {0};
+        CLEANUP(processes_destroy) struct processes processes = {};
         struct {
             uint64_t inode, offset;
-        } model[2 * SPAN] = {0};
+        } model[2 * SPAN] = {};
 
         processes_exec(&processes, ABSENT_PID);
         for (uint64_t inode = 1; inode <= round % 15; inode++) {
@@ -94,14 +92,13 @@ static void a_new_mapping_cuts_away_what_it_covers(void **state)
     }
 }
 
-static void a_jit_map_may_be_untidy(void **state)
+static void a_jit_map_may_be_untidy(void **)
 {
     static const char text[] = "100 10 two words \r\n\nnonsense\n0x200 0x8 prefixed\n300 10\n"
                                "ffffffffffffffff 10 wraps\n400 10 half a li";
-    CLEANUP(symbol_table_destroy) struct symbol_table table = {0};
+    CLEANUP(symbol_table_destroy) struct symbol_table table = {};
     CLEANUP(closep) int fd = file_of(text, strlen(text));
 
-    (void)state;
     symbol_table_read_jit_map(&table, fd);
     assert_string_equal(name_at(&table, 0x10f), "two words");
     assert_string_equal(name_at(&table, 0x207), "prefixed");
@@ -109,15 +106,14 @@ static void a_jit_map_may_be_untidy(void **state)
         assert_string_equal(name_at(&table, *at), "none");
 }
 
-static void kernel_symbols_end_at_the_next(void **state)
+static void kernel_symbols_end_at_the_next(void **)
 {
     static const char text[] =
         "0 T hidden\n1000 T first\n1040 t second\n1080 T _etext\n2000 D data\n"
         "9000 t in_module\t[xfs]\n";
-    CLEANUP(symbol_table_destroy) struct symbol_table table = {0};
+    CLEANUP(symbol_table_destroy) struct symbol_table table = {};
     CLEANUP(closep) int fd = file_of(text, strlen(text));
 
-    (void)state;
     symbol_table_read_kallsyms(&table, fd);
     assert_string_equal(name_at(&table, 0x103f), "first");
     assert_string_equal(name_at(&table, 0x1040), "second");
@@ -126,7 +122,7 @@ static void kernel_symbols_end_at_the_next(void **state)
         assert_string_equal(name_at(&table, *at), "none");
 }
 
-static void names_are_demangled_and_cleaned(void **state)
+static void names_are_demangled_and_cleaned(void **)
 {
     static const char *const names[][2] = {
         {"_ZNSt6vectorIiSaIiEE9push_backERKi",
@@ -137,7 +133,6 @@ static void names_are_demangled_and_cleaned(void **state)
         {"two\nlines\033", "two lines\uFFFD"},
     };
 
-    (void)state;
     for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
         CLEANUP(freep) char *name = name_of_symbol(&(struct symbol){.name = names[i][0]});
 
@@ -145,14 +140,13 @@ static void names_are_demangled_and_cleaned(void **state)
     }
 }
 
-static void an_address_of_ours_is_located(void **state)
+static void an_address_of_ours_is_located(void **)
 {
-    CLEANUP(processes_destroy) struct processes processes = {0};
+    CLEANUP(processes_destroy) struct processes processes = {};
     struct code_address code =
         processes_resolve(&processes, getpid(), (uintptr_t)an_address_of_ours_is_located + 5);
     const struct symbol *symbol = module_find(code.module, code.offset);
 
-    (void)state;
     assert_string_equal(symbol->name, __func__);
     assert_string_equal(basename(code.module->path), program_invocation_short_name);
     assert_int_equal(code.offset - symbol->start, 5);
@@ -160,19 +154,18 @@ static void an_address_of_ours_is_located(void **state)
 }
 
 /* The headers at both ends are what gets damaged. */
-static void a_damaged_file_yields_sound_symbols_or_none(void **state)
+static void a_damaged_file_yields_sound_symbols_or_none(void **)
 {
     CLEANUP(closep) int self = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
     size_t size = (size_t)lseek(self, 0, SEEK_END), with_symbols = 0;
-    const char *image = mmap(NULL, size, PROT_READ, MAP_PRIVATE, self, 0);
+    const char *image = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, self, 0);
 
-    (void)state;
     for (unsigned round = 0, seed = 3; round < 300; round++) {
         budget_bytes_left[BUDGET_ELF] = 64 << 20;
 
         CLEANUP(closep) int fd = file_of(image, round % 10 ? size : below(&seed, size));
         CLEANUP(elf_file_close) struct elf_file file;
-        CLEANUP(symbol_table_destroy) struct symbol_table table = {0};
+        CLEANUP(symbol_table_destroy) struct symbol_table table = {};
 
         for (int i = 0; i < 30; i++) {
             uint64_t at = i % 5 ? size - 1 - below(&seed, 2500) : below(&seed, 1000);
@@ -190,18 +183,17 @@ static void a_damaged_file_yields_sound_symbols_or_none(void **state)
     assert_in_range(with_symbols, 100, 299);
 }
 
-static void jit_maps_end_at_a_nul_and_share_a_budget(void **state)
+static void jit_maps_end_at_a_nul_and_share_a_budget(void **)
 {
     static const char text[] = "100 10 whole\n200 10 cut\0\n300 10 after\n";
     CLEANUP(closep) int fd = file_of(text, sizeof(text));
     uint64_t usual = budget_bytes_left[BUDGET_JIT];
 
-    (void)state;
     assert_int_equal(ftruncate(fd, 1LL << 40), 0);
     /* The hole starts after one page, which may be a huge one. */
     budget_bytes_left[BUDGET_JIT] = 2 * (uint64_t)lseek(fd, 0, SEEK_HOLE);
     for (int i = 0; i < 2; i++) {
-        CLEANUP(symbol_table_destroy) struct symbol_table table = {0};
+        CLEANUP(symbol_table_destroy) struct symbol_table table = {};
 
         symbol_table_read_jit_map(&table, fd);
         assert_int_equal(table.count, i == 0);
@@ -209,12 +201,11 @@ static void jit_maps_end_at_a_nul_and_share_a_budget(void **state)
     budget_bytes_left[BUDGET_JIT] = usual;
 }
 
-static void a_name_that_doubles_is_cut_short(void **state)
+static void a_name_that_doubles_is_cut_short(void **)
 {
     /* Each argument is a pair of the one before. */
     char mangled[512] = "_Z1f1A1PIS_S_E", *end = strchr(mangled, '\0');
 
-    (void)state;
     for (const char *id = "123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"; *id; id++)
         end += sprintf(end, "S0_IS%c_S%c_E", *id, *id);
 
@@ -256,7 +247,7 @@ static size_t symbols_in_file_with(Elf64_Half segments, uint64_t table_size)
 
     CLEANUP(closep) int fd = file_of(&image, sizeof(image));
     CLEANUP(elf_file_close) struct elf_file file;
-    CLEANUP(symbol_table_destroy) struct symbol_table table = {0};
+    CLEANUP(symbol_table_destroy) struct symbol_table table = {};
 
     assert_int_equal(ftruncate(fd, 1LL << 40), 0);
     elf_file_open(&file, fd);
@@ -264,19 +255,17 @@ static size_t symbols_in_file_with(Elf64_Half segments, uint64_t table_size)
     return table.count;
 }
 
-static void a_file_cannot_multiply_its_symbols(void **state)
+static void a_file_cannot_multiply_its_symbols(void **)
 {
-    (void)state;
     assert_int_equal(symbols_in_file_with(1, 20000000), 0);
     assert_int_equal(symbols_in_file_with(100, 1), 1);
 }
 
-static void the_kernels_own_files_are_not_read(void **state)
+static void the_kernels_own_files_are_not_read(void **)
 {
     CLEANUP(closep) int root = root_open(0);
     CLEANUP(closep) int plain = root_read(open("/proc/self/exe", O_PATH | O_CLOEXEC));
 
-    (void)state;
     assert_true(plain >= 0);
     assert_int_equal(root_read(root_find(root, "/proc/version")), -1);
     assert_int_equal(root_read(root_find(root, "/sys/devices/system/cpu/online")), -1);
@@ -298,5 +287,5 @@ int main(void)
         cmocka_unit_test(a_damaged_file_yields_sound_symbols_or_none),
     };
 
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

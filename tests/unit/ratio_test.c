@@ -6,7 +6,7 @@ static double value_of(const struct ratio *ratio, const double *counts)
     return ratio->factor * counts[ratio->numerator] / counts[ratio->denominator];
 }
 
-static void ratios_follow_from_the_counts_present(void **state)
+static void ratios_follow_from_the_counts_present(void **)
 {
     static const char *const names[] = {"cpu_seconds", "cache_misses", "instructions", "cycles",
                                         "cache_references"};
@@ -21,7 +21,6 @@ static void ratios_follow_from_the_counts_present(void **state)
                     {"cache_mpki", 2, false}};
     struct ratio ratios[RATIO_LIMIT];
 
-    (void)state;
     assert_int_equal(ratios_find(names, ARRAY_SIZE(names), ratios), ARRAY_SIZE(expected));
     for (size_t i = 0; i < ARRAY_SIZE(expected); i++) {
         assert_string_equal(ratios[i].name, expected[i].name);
@@ -30,13 +29,12 @@ static void ratios_follow_from_the_counts_present(void **state)
     }
 }
 
-static void both_counts_must_cover_the_same_level(void **state)
+static void both_counts_must_cover_the_same_level(void **)
 {
     static const char *const names[] = {"cpu_seconds", "cycles_user", "instructions_kernel",
                                         "branch_misses", "instructions_user"};
     struct ratio ratios[RATIO_LIMIT];
 
-    (void)state;
     assert_int_equal(ratios_find(names, 4, ratios), 0);
     assert_int_equal(ratios_find(names, 5, ratios), 1);
     assert_string_equal(ratios[0].name, "ipc_user");
@@ -48,7 +46,7 @@ static void both_counts_must_cover_the_same_level(void **state)
 static size_t count_ratios(const char *events)
 {
     const struct event_list *list = parse_events("intel-server", events);
-    const char *names[EVENT_LIST_LIMIT] = {0};
+    const char *names[EVENT_LIST_LIMIT] = {};
     struct ratio ratios[RATIO_LIMIT];
 
     for (size_t i = 0; i < list->count; i++)
@@ -56,9 +54,8 @@ static size_t count_ratios(const char *events)
     return ratios_find(names, list->count, ratios);
 }
 
-static void presets_yield_their_ratios(void **state)
+static void presets_yield_their_ratios(void **)
 {
-    (void)state;
     assert_int_equal(count_ratios("@default"), 2);
     assert_int_equal(count_ratios("@cache"), 6);
     assert_int_equal(count_ratios("@branch"), 2);
@@ -77,5 +74,5 @@ int main(void)
         cmocka_unit_test(presets_yield_their_ratios),
     };
 
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -11,4 +11,4 @@
 
 #include "base/cleanup.h"
 
-#define UNIT_TEST(name) static void name(void **state __attribute__((unused)))
+#define UNIT_TEST(name) static void name([[maybe_unused]] void **state)

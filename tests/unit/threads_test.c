@@ -86,8 +86,8 @@ UNIT_TEST(the_first_record_may_come_late)
 UNIT_TEST(a_gap_that_was_counted_as_unknown_is_not_filled)
 {
     drain(false, RECORDS(stint(0, 10, 0)));
-    drain(true, NULL, 0);
-    drain(false, NULL, 0);
+    drain(true, nullptr, 0);
+    drain(false, nullptr, 0);
     assert_int_equal(drain(false, RECORDS(stint(50, 55, 0)))[0], 5);
     assert_int_equal(drain(false, RECORDS(stint(57, 60, 0)))[0], 5);
 }
@@ -101,7 +101,7 @@ UNIT_TEST(a_thread_whose_exit_was_lost_is_forgotten)
     gone.tid = 1 << 22; /* past the highest that there can be */
     drain(false, RECORDS(gone, stint(0, 1, 0)));
     for (int i = 0; i < 1000; i++) {
-        drain(false, NULL, 0);
+        drain(false, nullptr, 0);
         departed += snapshot.departed.count;
     }
     assert_int_equal(departed, 1);
@@ -121,23 +121,21 @@ UNIT_TEST(a_slot_is_one_threads_until_it_departs)
     uint32_t freed = threads.table->slot;
 
     assert_int_not_equal(freed, ((struct thread *)threads.table->hh.next)->slot);
-    drain(false, NULL, 0);
+    drain(false, nullptr, 0);
     assert_int_equal(snapshot.departed.count, 1);
     assert_int_equal(snapshot.departed.items[0], freed);
     assert_int_equal(drain(false, RECORDS(third))[0], 9);
     assert_int_equal(((struct thread *)threads.table->hh.next)->slot, freed);
 }
 
-static int set_up(void **state)
+static int set_up(void **)
 {
-    (void)state;
     snapshot_init(&snapshot);
     return 0;
 }
 
-static int tear_down(void **state)
+static int tear_down(void **)
 {
-    (void)state;
     threads_destroy(&threads);
     snapshot_destroy(&snapshot);
     return 0;
@@ -158,5 +156,5 @@ int main(void)
         THREAD_TEST(a_slot_is_one_threads_until_it_departs),
     };
 
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -45,7 +45,7 @@ static void every_scope_sums_to_what_was_fed(void **state)
     static const char *const names[] = {"sh", "cc", "ld", "make"};
     static const char *const cgroups[] = {"/", "/a", "/a/b", "/a/b/c", "/ab"};
     struct rig *rig = *state;
-    uint64_t started_ns[40] = {0}, total = 0, below_a = 0, shown = 0;
+    uint64_t started_ns[40] = {}, total = 0, below_a = 0, shown = 0;
     unsigned seed = 1;
 
     for (int snapshot = 0; snapshot < 600; snapshot++) {
@@ -174,5 +174,5 @@ int main(void)
         RIG_TEST(history_has_every_frame_and_the_gaps),
     };
 
-    return cmocka_run_group_tests_name("top_ledger", tests, NULL, NULL);
+    return cmocka_run_group_tests_name("top_ledger", tests, nullptr, nullptr);
 }

@@ -162,9 +162,8 @@ static void columns_answer_to_the_names_that_people_type(void **state)
     assert_null(fields_find(&fields, frame, ""));
 }
 
-static void figures_round_into_the_next_unit(void **state)
+static void figures_round_into_the_next_unit(void **)
 {
-    (void)state;
     assert_string_equal(figure_count(999.4).text, "999");
     assert_string_equal(figure_count(999.5).text, "1.00k");
     assert_string_equal(figure_count(9996).text, "10.0k");
@@ -178,11 +177,10 @@ static void figures_round_into_the_next_unit(void **state)
     assert_string_equal(figure_ratio(0.004).text, "<.01");
 }
 
-static void long_names_keep_both_ends(void **state)
+static void long_names_keep_both_ends(void **)
 {
     struct line line;
 
-    (void)state;
     line_clear(&line);
     line_add_ends(&line, "/kubepods/burstable/pod1234", 12);
     line_add_ends(&line, "日本語の名前です", 10);
@@ -206,5 +204,5 @@ int main(void)
     };
 
     setlocale(LC_CTYPE, "C.UTF-8");
-    return cmocka_run_group_tests_name("top_text", tests, NULL, NULL);
+    return cmocka_run_group_tests_name("top_text", tests, nullptr, nullptr);
 }

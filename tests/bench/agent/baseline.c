@@ -12,7 +12,7 @@ void open_events(struct open_events *opened, const char *text, pid_t pid)
     struct event_list list;
     struct error error;
 
-    check(event_list_parse(&list, &text, 1, NULL, &error) == 0, "%s", error.text);
+    check(event_list_parse(&list, &text, 1, nullptr, &error) == 0, "%s", error.text);
     for (size_t i = 0; i < list.count; i++) {
         struct perf_event_attr attr;
 

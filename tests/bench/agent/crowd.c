@@ -5,7 +5,7 @@
 /* Two gates, used in turn, so that no thread passes twice in one stir. */
 static struct gates {
     sem_t open[2], passed;
-} * gates;
+} *gates;
 
 static void *run_when_told(void *unused)
 {
@@ -21,8 +21,8 @@ static void run_process(void *argument)
     const struct crowd *crowd = argument;
 
     for (unsigned thread = 1; thread < crowd->threads_each; thread++)
-        worker_thread(run_when_told, NULL);
-    run_when_told(NULL);
+        worker_thread(run_when_told, nullptr);
+    run_when_told(nullptr);
 }
 
 static void run_parent(void *argument)

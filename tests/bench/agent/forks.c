@@ -26,7 +26,7 @@ static void time_runs(void *result)
 
             if (child == 0)
                 worker_exec(words);
-            check_call(waitpid(child, NULL, 0));
+            check_call(waitpid(child, nullptr, 0));
             figures_add(runs, 1e6 * (now_seconds() - start));
         }
         *(double *)result = figures_median(runs);

@@ -28,7 +28,7 @@ static void compare_sizes(measure *run, unsigned small, unsigned large, const ch
 static const char *time_steps(struct figures *figures, struct agent *agent, struct worker *worker,
                               double units, const char *headers)
 {
-    const char *response = NULL;
+    const char *response = nullptr;
 
     for (int round = -2; round < ROUNDS; round++) {
         double start = agent_cpu_seconds(agent);
@@ -52,7 +52,7 @@ static void churn(void *amount)
 {
     for (;; worker_pause())
         for (unsigned i = 0; i < *(unsigned *)amount; i++)
-            pthread_join(worker_thread(do_nothing, NULL), NULL);
+            pthread_join(worker_thread(do_nothing, nullptr), nullptr);
 }
 
 static void measure_churn(struct figures *figures, unsigned size)
@@ -73,7 +73,7 @@ static void measure_crowd(struct figures *figures, struct crowd crowd, const cha
 {
     struct agent *agent = agent_start_with(
         words_join(WORDS("-e", usual_events(), "--max-processes=200", "--max-comms=200"), options),
-        NULL);
+        nullptr);
 
     crowd_start(&crowd);
     time_steps(figures, agent, crowd.parent, crowd.processes * crowd.threads_each, headers);
@@ -84,8 +84,8 @@ static void measure_crowd(struct figures *figures, struct crowd crowd, const cha
 
 static void measure_threads(struct figures *figures, unsigned size)
 {
-    measure_crowd(figures, (struct crowd){NULL, size / 100, 100, 10, 0}, WORDS("--max-threads=0"),
-                  "");
+    measure_crowd(figures, (struct crowd){nullptr, size / 100, 100, 10, 0},
+                  WORDS("--max-threads=0"), "");
 }
 
 /* The smaller crowd stays, and together they are 25,000. */
@@ -96,7 +96,8 @@ SYSTEM_TEST(threads_that_all_run, NEEDS_HOST)
 
 static void measure_cgroups(struct figures *figures, unsigned size)
 {
-    measure_crowd(figures, (struct crowd){NULL, size, 1, 10, size}, WORDS("--max-cgroups=500"), "");
+    measure_crowd(figures, (struct crowd){nullptr, size, 1, 10, size}, WORDS("--max-cgroups=500"),
+                  "");
 }
 
 SYSTEM_TEST(cgroups_that_all_run, NEEDS_HOST)
@@ -110,7 +111,7 @@ static void measure_limits_with(struct figures *figures, unsigned factor, const 
         WORDS(format("--max-processes=%u", 200 * factor), format("--max-comms=%u", 200 * factor),
               format("--max-threads=%u", 200 * factor), format("--max-cgroups=%u", 500 * factor));
 
-    measure_crowd(figures, (struct crowd){NULL, 500 * factor, 1, 200 * factor, 500 * factor},
+    measure_crowd(figures, (struct crowd){nullptr, 500 * factor, 1, 200 * factor, 500 * factor},
                   limits, headers);
 }
 
@@ -137,7 +138,7 @@ SYSTEM_TEST(every_scope_full_with_gzip, NEEDS_HOST)
 static void measure_life(struct figures *figures, unsigned size)
 {
     struct figures *endings = figures_new();
-    struct crowd crowd = {NULL, size, 1, 10, size / 5};
+    struct crowd crowd = {nullptr, size, 1, 10, size / 5};
 
     crowd_start(&crowd);
     for (int round = 0; round < ROUNDS; round++) {

@@ -9,10 +9,7 @@ enum {
     ROUNDS = 9
 };
 
-#define CROWD                                                                                      \
-    {                                                                                              \
-        .processes = 10000, .threads_each = 1, .names = 100                                        \
-    }
+#define CROWD {.processes = 10000, .threads_each = 1, .names = 100}
 
 static struct command *start_exporter(struct agent *address)
 {
@@ -28,7 +25,7 @@ static struct command *start_exporter(struct agent *address)
         command_start(WORDS("prometheus-process-exporter", "-config.path",
                             scratch_path("exporter.yml"), "-threads=false", "-gather-smaps=false",
                             format("-web.listen-address=127.0.0.1:%u", address->port)),
-                      NULL);
+                      nullptr);
 
     wait_until(strstr(read_text("/proc/net/tcp"), format(":%04X 00000000:0000 0A", address->port)),
                "process-exporter does not listen:\n%s", command_errors(exporter));
@@ -46,7 +43,7 @@ SYSTEM_TEST(scrape_and_memory_with_10000_processes, NEEDS_HOST)
 {
     struct figures *ours = figures_new(), *theirs = figures_new(), *idle = figures_new();
     struct figures *our_memory = figures_new(), *their_memory = figures_new();
-    struct agent *agent = default_agent("-e", usual_events(), "--min-age=1s"), address = {0};
+    struct agent *agent = default_agent("-e", usual_events(), "--min-age=1s"), address = {};
     struct crowd crowd = CROWD;
 
     suite_allow_seconds(600);

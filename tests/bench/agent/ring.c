@@ -23,7 +23,7 @@ static void *pass_on(void *argument)
 
     while (read(member->from, &byte, 1) == 1)
         check_call(write(member->to, &byte, 1));
-    return NULL;
+    return nullptr;
 }
 
 static void run_members(void *argument)

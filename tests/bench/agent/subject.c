@@ -17,7 +17,7 @@ static double number_after(const char *text, const char *key)
 {
     const char *found = strstr(text, key);
 
-    return found ? strtod(found + strlen(key), NULL) : 0;
+    return found ? strtod(found + strlen(key), nullptr) : 0;
 }
 
 double process_megabytes(pid_t pid)
@@ -29,7 +29,7 @@ double process_megabytes(pid_t pid)
     /* Some kernels count a mapped map as resident too. */
     for (const char *map = mappings; (map = strstr(map, "bpf-map")); map++)
         bytes -= 1024 * number_after(map, "\nRss:");
-    check(glob(format("/proc/%d/fdinfo/*", pid), 0, NULL, &descriptors) == 0, "no descriptors");
+    check(glob(format("/proc/%d/fdinfo/*", pid), 0, nullptr, &descriptors) == 0, "no descriptors");
     for (size_t i = 0; i < descriptors.gl_pathc; i++)
         bytes += number_after(read_text(descriptors.gl_pathv[i]), "\nmemlock:");
     globfree(&descriptors);

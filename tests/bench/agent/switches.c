@@ -21,15 +21,14 @@ static double under_floor(const struct ring *ring, const char *events)
     return ns;
 }
 
-static double under_empty_hook(const struct ring *ring, const char *events)
+static double under_empty_hook(const struct ring *ring, const char *)
 {
-    (void)events;
-    return under_floor(ring, NULL);
+    return under_floor(ring, nullptr);
 }
 
 static double under_task_events(const struct ring *ring, const char *events)
 {
-    struct open_events opened = {0};
+    struct open_events opened = {};
 
     open_events(&opened, events, 0);
     open_events(&opened, events, ring->partner);

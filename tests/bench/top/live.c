@@ -48,7 +48,7 @@ static struct live start_live(const char *socket)
     struct live live;
 
     check_call(
-        openpty(&live.terminal, &program_side, NULL, NULL, &(struct winsize){50, 200, 0, 0}));
+        openpty(&live.terminal, &program_side, nullptr, nullptr, &(struct winsize){50, 200, 0, 0}));
     check_call(fcntl(sandbox_keep_fd(live.terminal), F_SETFD, FD_CLOEXEC));
     live.pid = command_start(WORDS("pmu-top", "--live", "--socket", socket), enter_terminal)->pid;
     close(program_side);
@@ -113,7 +113,7 @@ static void time_live(const char *socket)
     refresh_ms(&live, &crowd);
     for (int round = 0; round < ROUNDS; round++) {
         figures_add(awake, refresh_ms(&live, &crowd));
-        figures_add(asleep, refresh_ms(&live, NULL));
+        figures_add(asleep, refresh_ms(&live, nullptr));
     }
     print_ratio("against 10 ms", figures_print(asleep, "ms", "refresh, 10,000 asleep, CPU"),
                 TARGET_MS, 1);

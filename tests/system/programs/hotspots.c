@@ -38,12 +38,12 @@ HOTSPOT static void loops(uint64_t turns)
 
 HOTSPOT static void heavy_faults(void)
 {
-    touch_new_pages(3 * PAGES_AT_ONCE, NULL);
+    touch_new_pages(3 * PAGES_AT_ONCE, nullptr);
 }
 
 HOTSPOT static void light_faults(void)
 {
-    touch_new_pages(PAGES_AT_ONCE, NULL);
+    touch_new_pages(PAGES_AT_ONCE, nullptr);
 }
 
 /* 400 faults a turn. */
@@ -58,34 +58,33 @@ HOTSPOT static void faults(uint64_t turns)
 HOTSPOT static void *in_thread(void *turns)
 {
     faults(*(uint64_t *)turns);
-    return NULL;
+    return nullptr;
 }
 
 static void thread(uint64_t turns)
 {
     pthread_t id;
 
-    pthread_create(&id, NULL, in_thread, &turns);
-    pthread_join(id, NULL);
+    pthread_create(&id, nullptr, in_thread, &turns);
+    pthread_join(id, nullptr);
 }
 
 HOTSPOT static void *outlive_leader(void *leader)
 {
-    pthread_join(*(pthread_t *)leader, NULL);
+    pthread_join(*(pthread_t *)leader, nullptr);
     raise(SIGSTOP);
     faults(1);
     exit(0);
 }
 
 /* The first thread exits, and a second stops the process before it works. */
-static void hand_over(uint64_t unused)
+static void hand_over(uint64_t)
 {
     static pthread_t leader, heir;
 
-    (void)unused;
     leader = pthread_self();
-    pthread_create(&heir, NULL, outlive_leader, &leader);
-    pthread_exit(NULL);
+    pthread_create(&heir, nullptr, outlive_leader, &leader);
+    pthread_exit(nullptr);
 }
 
 /* Faults at every depth, so that each has a stack of its own. */
@@ -93,13 +92,13 @@ HOTSPOT static void recurse(uint64_t depth)
 {
     if (depth > 1)
         recurse(depth - 1);
-    touch_new_pages(1, NULL);
+    touch_new_pages(1, nullptr);
 }
 
 HOTSPOT static void cart_total(uint64_t pages) __asm__("_ZNK4shop4CartIiE5totalEm");
 static void cart_total(uint64_t pages)
 {
-    touch_new_pages(pages, NULL);
+    touch_new_pages(pages, nullptr);
 }
 
 static void read_clock(uint64_t times)
@@ -121,9 +120,8 @@ static void sleep_ms(uint64_t milliseconds)
     usleep((useconds_t)milliseconds * 1000);
 }
 
-static void stop(uint64_t unused)
+static void stop(uint64_t)
 {
-    (void)unused;
     raise(SIGSTOP);
 }
 
@@ -139,8 +137,8 @@ jit_template(char *memory, size_t size, size_t page)
 /* Runs a copy of the template, and only then names it, as a runtime does that writes at exit. */
 static void jit(const char *name)
 {
-    size_t size = (size_t)(__stop_template - __start_template);
-    char *code = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    size_t size = (uintptr_t)__stop_template - (uintptr_t)__start_template;
+    char *code = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     char path[64];
 
     memcpy(code, __start_template, size);
@@ -179,19 +177,19 @@ static const struct work {
     void (*counted)(uint64_t);
     void (*named)(const char *);
 } works[] = {
-    {"loops", loops, NULL},
-    {"faults", faults, NULL},
-    {"thread", thread, NULL},
-    {"recurse", recurse, NULL},
-    {"cart", cart_total, NULL},
-    {"clock", read_clock, NULL},
-    {"naps", naps, NULL},
-    {"sleep-ms", sleep_ms, NULL},
-    {"stop", stop, NULL},
-    {"jit", NULL, jit},
-    {"plugin", NULL, plugin},
-    {"hand-over", hand_over, NULL},
-    {0},
+    {"loops", loops, nullptr},
+    {"faults", faults, nullptr},
+    {"thread", thread, nullptr},
+    {"recurse", recurse, nullptr},
+    {"cart", cart_total, nullptr},
+    {"clock", read_clock, nullptr},
+    {"naps", naps, nullptr},
+    {"sleep-ms", sleep_ms, nullptr},
+    {"stop", stop, nullptr},
+    {"jit", nullptr, jit},
+    {"plugin", nullptr, plugin},
+    {"hand-over", hand_over, nullptr},
+    {},
 };
 
 int main(int argc, char **argv)
@@ -202,7 +200,7 @@ int main(int argc, char **argv)
         while (work->name && strcmp(work->name, argv[i]) != 0)
             work++;
         if (work->counted)
-            work->counted(strtoull(argv[i + 1], NULL, 10));
+            work->counted(strtoull(argv[i + 1], nullptr, 10));
         else if (work->named)
             work->named(argv[i + 1]);
         else

@@ -13,7 +13,7 @@ int main(int argc, char **argv)
     int status;
     pid_t child;
 
-    if (argc < 2 || posix_spawnp(&child, argv[1], NULL, NULL, argv + 1, environ) != 0 ||
+    if (argc < 2 || posix_spawnp(&child, argv[1], nullptr, nullptr, argv + 1, environ) != 0 ||
         waitpid(child, &status, 0) < 0)
         errx(2, "cannot run the command");
     for (int who = RUSAGE_CHILDREN; who <= RUSAGE_SELF; who++) {

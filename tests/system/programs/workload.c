@@ -11,7 +11,7 @@ int main(int argc, char **argv)
         if (i + 1 == argc)
             errx(2, "%s needs an amount", argv[i]);
 
-        uint64_t amount = strtoull(argv[i + 1], NULL, 10);
+        uint64_t amount = strtoull(argv[i + 1], nullptr, 10);
 
         if (strcmp(argv[i], "instructions") == 0)
             load_instructions(amount);

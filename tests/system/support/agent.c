@@ -21,7 +21,7 @@ static bool find_port(struct agent *agent)
     check(!ended, "the agent ended with status %d:\n%s", agent->command->status, errors);
     if (!line || !strstr(line, "/metrics\n"))
         return false;
-    agent->port = (uint16_t)strtoul(line + strlen(announcement), NULL, 10);
+    agent->port = (uint16_t)strtoul(line + strlen(announcement), nullptr, 10);
     return true;
 }
 

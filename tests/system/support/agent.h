@@ -17,7 +17,7 @@ struct agent {
  * given come after those, and so win. Returns once it is serving. */
 struct agent *agent_start_with(const char *const *options, void (*prepare)(void));
 #define agent_start(...)                                                                           \
-    agent_start_with((const char *const[]){__VA_ARGS__ __VA_OPT__(, ) NULL}, NULL)
+    agent_start_with((const char *const[]){__VA_ARGS__ __VA_OPT__(, ) nullptr}, nullptr)
 
 /* Names a control socket of the test's own. */
 const char *socket_option(void);

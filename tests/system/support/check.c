@@ -56,5 +56,5 @@ void sleep_ms(unsigned milliseconds)
 {
     struct timespec time = clock_timespec(milliseconds * NS_PER_MS);
 
-    check_call(nanosleep(&time, NULL));
+    check_call(nanosleep(&time, nullptr));
 }

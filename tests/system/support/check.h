@@ -3,7 +3,6 @@
 
 #include <setjmp.h>
 #include <stdarg.h>
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -11,7 +10,7 @@
 
 #include "base/clock.h"
 
-_Noreturn void check_failed(const char *file, int line, const char *message_format, ...)
+[[noreturn]] void check_failed(const char *file, int line, const char *message_format, ...)
     __attribute__((format(printf, 3, 4)));
 
 #define check(condition, ...)                                                                      \
@@ -20,7 +19,7 @@ _Noreturn void check_failed(const char *file, int line, const char *message_form
 /* For calls that return a negative number and set errno. Yields the result. */
 #define check_call(call)                                                                           \
     ({                                                                                             \
-        __auto_type call_result = (call);                                                          \
+        auto call_result = (call);                                                                 \
         check(call_result >= 0, "%s: %m", #call);                                                  \
         call_result;                                                                               \
     })

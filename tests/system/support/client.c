@@ -32,7 +32,7 @@ bool client_is_dropped(int client)
 const char *client_start_agent(const char *const *options)
 {
     struct command *agent = command_start(
-        words_join(WORDS("pmu-agent", "--listen=127.0.0.1:0", "--socket=none"), options), NULL);
+        words_join(WORDS("pmu-agent", "--listen=127.0.0.1:0", "--socket=none"), options), nullptr);
 
     wait_until(strstr(command_errors(agent), "/metrics\n") || command_has_ended(agent),
                "the agent is not serving:\n%s", command_errors(agent));
@@ -49,5 +49,6 @@ const char *client_curl_with(int status, const char *const *options)
     const char *const *usual = WORDS("curl", "--disable", "--silent", "--show-error", "--noproxy",
                                      "*", "--max-time", "30");
 
-    return command_output(command_expect(command_start(words_join(usual, options), NULL), status));
+    return command_output(
+        command_expect(command_start(words_join(usual, options), nullptr), status));
 }

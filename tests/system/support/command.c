@@ -116,7 +116,7 @@ void drop_privilege(void)
     check(path, "PATH is not set");
     check_call(chdir(format("%.*s", (int)strcspn(path, ":"), path)));
     check_call(setenv("PATH", ".", 1));
-    check_call(setgroups(0, NULL));
+    check_call(setgroups(0, nullptr));
     check_call(setgid(NOBODY));
     check_call(setuid(NOBODY));
 }
@@ -126,6 +126,6 @@ int count_lines(const char *text, const char *part)
     int count = 0;
 
     for (char *rest = format("%s", text); rest && *rest;)
-        count += strcasestr(strsep(&rest, "\n"), part) != NULL;
+        count += strcasestr(strsep(&rest, "\n"), part) != nullptr;
     return count;
 }

@@ -1,11 +1,10 @@
 /* Running programs, and reading what they print. The built programs come first in PATH. */
 #pragma once
 
-#include <stdbool.h>
 #include <sys/types.h>
 
 /* A list of words that ends with NULL. */
-#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, nullptr})
 
 struct command {
     pid_t pid;
@@ -27,7 +26,7 @@ const char *command_errors(const struct command *command);
 
 /* Waits for the command, and fails with its messages unless it exits with `status`. */
 struct command *command_expect(struct command *command, int status);
-#define command_run(status, ...) command_expect(command_start(WORDS(__VA_ARGS__), NULL), status)
+#define command_run(status, ...) command_expect(command_start(WORDS(__VA_ARGS__), nullptr), status)
 
 /* For `prepare`: become nobody, who can then run only the built programs. */
 void drop_privilege(void);

@@ -11,9 +11,9 @@
     static void name##_body(void *unused);                                                         \
     SYSTEM_TEST(name, needs)                                                                       \
     {                                                                                              \
-        worker_step(worker_start("libpmu", name##_body, NULL));                                    \
+        worker_step(worker_start("libpmu", name##_body, nullptr));                                 \
     }                                                                                              \
-    static void name##_body(__attribute__((unused)) void *unused)
+    static void name##_body(void *)
 
 #define check_pmu(call) check((call) == 0, "%s: %s", #call, pmu_last_error())
 #define check_refused(call, code, words)                                                           \

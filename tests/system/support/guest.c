@@ -33,7 +33,7 @@ const struct guest *guest(void)
         if (strncmp(name, guests[i].machine, strlen(guests[i].machine)) == 0)
             return &guests[i];
     check(!name, "no guest is called %s", name);
-    return NULL;
+    return nullptr;
 }
 
 bool guest_has_shape(const char *shape)
@@ -98,5 +98,5 @@ void model_step_back(void)
 
 double model_get(const char *name)
 {
-    return strtod(read_text(path_of(name)), NULL);
+    return strtod(read_text(path_of(name)), nullptr);
 }

@@ -1,8 +1,6 @@
 /* The emulated machine that the suite runs in, and what is known of its PMU beforehand. */
 #pragma once
 
-#include <stdbool.h>
-
 struct guest {
     const char *machine; /* the start of the guest's name */
     unsigned offers;     /* enum need */

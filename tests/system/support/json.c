@@ -27,7 +27,7 @@ json_object *json_parse(const char *text)
 
 json_object *json_at(json_object *root, const char *path, json_type type)
 {
-    json_object *value = NULL;
+    json_object *value = nullptr;
 
     json_pointer_get(root, path, &value);
     check(json_object_is_type(value, type) ||
@@ -48,7 +48,7 @@ const char *json_text(json_object *root, const char *path)
 
 json_object *json_find(json_object *array, const char *key, const char *value)
 {
-    json_object *found = NULL;
+    json_object *found = nullptr;
 
     for (size_t i = 0; i < json_object_array_length(array); i++) {
         json_object *item = json_object_array_get_idx(array, i);

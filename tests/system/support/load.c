@@ -33,7 +33,7 @@ void load_faults(uint64_t count)
     if (count == 0)
         return;
 
-    char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
     if (memory == MAP_FAILED)
         err(EXIT_FAILURE, "mmap");

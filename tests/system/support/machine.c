@@ -22,7 +22,7 @@ __attribute__((constructor)) static void remember_allowed_cpus(void)
 
 bool machine_is_guest(void)
 {
-    return guest() != NULL;
+    return guest() != nullptr;
 }
 
 bool machine_has_pmu(void)
@@ -112,7 +112,7 @@ const char *machine_lacks(unsigned needs)
     for (size_t i = 0; i < ARRAY_SIZE(offers); i++)
         if (needs & offers[i].need && !offers[i].met)
             return offers[i].words;
-    return NULL;
+    return nullptr;
 }
 
 void machine_make_overflows_prompt(void)

@@ -1,8 +1,6 @@
 /* The machine that the suite finds itself on. */
 #pragma once
 
-#include <stdbool.h>
-
 bool machine_is_guest(void);
 bool machine_has_pmu(void);
 double machine_tick_seconds(void);

@@ -1,7 +1,6 @@
 /* A parsed scrape, and sums over it. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 
 struct sample {

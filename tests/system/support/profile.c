@@ -8,12 +8,12 @@
 
 const char *profile_report(const char *const *words)
 {
-    return command_output(command_expect(command_start(words, NULL), 0));
+    return command_output(command_expect(command_start(words, nullptr), 0));
 }
 
 struct command *profile_start(const char *const *words)
 {
-    struct command *profiler = command_start(words, NULL);
+    struct command *profiler = command_start(words, nullptr);
 
     wait_until(command_has_ended(profiler) || strstr(command_errors(profiler), "sampling "),
                "no sampling: %s", command_errors(profiler));
@@ -82,7 +82,7 @@ double number_before(const char *messages, const char *words)
     while (start > messages && (isdigit((unsigned char)start[-1]) || start[-1] == '.'))
         start--;
     check(start < end, "no number before '%s' in:\n%s", words, messages);
-    return strtod(start, NULL);
+    return strtod(start, nullptr);
 }
 
 const char *built_file(const char *name)
@@ -93,7 +93,7 @@ const char *built_file(const char *name)
 struct command *hotspots_hold(const char *const *words)
 {
     struct command *subject =
-        command_start(words_join(WORDS("hotspots", "stop", "0"), words), NULL);
+        command_start(words_join(WORDS("hotspots", "stop", "0"), words), nullptr);
     int status;
 
     check_call(waitpid(subject->pid, &status, WUNTRACED));

@@ -73,7 +73,7 @@ static void unmap_page(void *page)
 
 void *sandbox_share(size_t size)
 {
-    void *page = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    void *page = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 
     check(page != MAP_FAILED && size <= (size_t)getpagesize(), "cannot share %zu bytes", size);
     defer(unmap_page, page);
@@ -95,9 +95,10 @@ char *format(const char *text_format, ...)
 
 char *read_stream(FILE *stream)
 {
-    CLEANUP(freep) char *text = NULL;
+    CLEANUP(freep) char *text = nullptr;
     size_t size = 0;
 
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it does not see the cleanup */
     return format("%s", getdelim(&text, &size, '\0', stream) > 0 ? text : "");
 }
 
@@ -141,14 +142,14 @@ void enter_private_mounts(void)
 {
     check(in_child, "the suite's own mounts must not change");
     check_call(unshare(CLONE_NEWNS));
-    check_call(mount("none", "/", NULL, MS_REC | MS_PRIVATE, NULL));
+    check_call(mount("none", "/", nullptr, MS_REC | MS_PRIVATE, nullptr));
 }
 
 void mount_tracefs(void)
 {
     enter_private_mounts();
     if (access("/sys/kernel/tracing/events", F_OK) < 0)
-        check_call(mount("tracefs", "/sys/kernel/tracing", "tracefs", 0, NULL));
+        check_call(mount("tracefs", "/sys/kernel/tracing", "tracefs", 0, nullptr));
 }
 
 const char *unique(const char *name)
@@ -208,18 +209,15 @@ pid_t sandbox_fork(void)
     return pid;
 }
 
-static int remove_cgroup_entry(const char *path, const struct stat *status, int type,
-                               struct FTW *at)
+static int remove_cgroup_entry(const char *path, const struct stat *, int type, struct FTW *)
 {
-    (void)status, (void)at;
     if (type == FTW_DP)
         cgroup_remove(path + strlen(cgroup_mount));
     return 0;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *at)
+static int remove_entry(const char *path, const struct stat *, int, struct FTW *)
 {
-    (void)status, (void)type, (void)at;
     return remove(path);
 }
 
@@ -251,7 +249,7 @@ static bool kill_and_reap(void)
 
     write_text(format("%s/cgroup.kill", cgroup_directory(own_cgroup)), "1");
     do
-        reaped = waitpid(-1, NULL, WNOHANG | __WALL);
+        reaped = waitpid(-1, nullptr, WNOHANG | __WALL);
     while (reaped > 0);
     return reaped < 0 && errno == ECHILD;
 }

@@ -2,7 +2,6 @@
  * the test ends, however it ends, so tests free nothing. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdio.h>
 #include <sys/types.h>
 

@@ -50,7 +50,7 @@ static void catch_signals(void)
     const int numbers[] = {SIGALRM, SIGHUP, SIGINT, SIGPIPE, SIGTERM};
 
     for (size_t i = 0; i < ARRAY_SIZE(numbers); i++) {
-        sigaction(numbers[i], &(struct sigaction){.sa_handler = on_signal}, NULL);
+        sigaction(numbers[i], &(struct sigaction){.sa_handler = on_signal}, nullptr);
         sigaddset(&ending_signals, numbers[i]);
     }
 }
@@ -60,16 +60,15 @@ static void run_in_sandbox(void **state)
     const struct system_test *test = *state;
 
     suite_allow_seconds(DEFAULT_SECONDS);
-    sigprocmask(SIG_UNBLOCK, &ending_signals, NULL);
+    sigprocmask(SIG_UNBLOCK, &ending_signals, nullptr);
     sandbox_open();
     test->run();
 }
 
-static int tear_down(void **state)
+static int tear_down(void **)
 {
-    (void)state;
     /* A second Ctrl-C must not cut the clean-up short. */
-    sigprocmask(SIG_BLOCK, &ending_signals, NULL);
+    sigprocmask(SIG_BLOCK, &ending_signals, nullptr);
     sandbox_close();
     alarm(0);
     if (caught_signal == SIGALRM)
@@ -100,7 +99,7 @@ static int compare_places(const void *left, const void *right)
 
 const char *suite_directory(void)
 {
-    CLEANUP(freep) char *self = realpath("/proc/self/exe", NULL);
+    CLEANUP(freep) char *self = realpath("/proc/self/exe", nullptr);
 
     return format("%s", dirname(self));
 }
@@ -122,7 +121,7 @@ int main(int argc, char **argv)
         log_message("the tests load BPF programs and make cgroups; run them as root");
         return EXIT_RUNTIME;
     }
-    setvbuf(stdout, NULL, _IOLBF, 0);
+    setvbuf(stdout, nullptr, _IOLBF, 0);
     /* A suite that sudo started is root's all the same, as are its directories and reports. */
     unsetenv("SUDO_UID");
     prefer_built_programs();
@@ -139,12 +138,12 @@ int main(int argc, char **argv)
 
         const char *lack = machine_lacks(test->needs);
 
-        unmet_count += lack != NULL;
+        unmet_count += lack != nullptr;
         if (lack)
             printf("[ NOT RUN  ] %s: needs %s\n", test->name, lack);
         else
             runnable[runnable_count++] =
-                (struct CMUnitTest){test->name, run_in_sandbox, NULL, tear_down, test};
+                (struct CMUnitTest){test->name, run_in_sandbox, nullptr, tear_down, test};
     }
     if (chosen_count == 0) {
         log_message("no test or file has such a name");
@@ -155,7 +154,7 @@ int main(int argc, char **argv)
         return EXIT_NOTHING_RAN;
     }
 
-    int failures = _cmocka_run_group_tests("system", runnable, runnable_count, NULL, NULL);
+    int failures = _cmocka_run_group_tests("system", runnable, runnable_count, nullptr, nullptr);
 
     printf("[ NOT RUN  ] %zu test(s), named above.\n", unmet_count);
     return failures ? EXIT_RUNTIME : EXIT_SUCCESS;

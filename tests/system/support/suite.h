@@ -1,8 +1,6 @@
 /* Declaring tests, and what they need of the machine. */
 #pragma once
 
-#include <stdbool.h>
-
 enum need {
     NEEDS_NOTHING = 0,
     NEEDS_PMU = 1 << 0,

@@ -49,7 +49,7 @@ bool text_matches(const char *text, const char *pattern)
     check(regcomp(&regex, pattern, REG_EXTENDED | REG_NEWLINE | REG_NOSUB) == 0, "bad pattern /%s/",
           pattern);
 
-    bool matches = regexec(&regex, text, 0, NULL, 0) == 0;
+    bool matches = regexec(&regex, text, 0, nullptr, 0) == 0;
 
     regfree(&regex);
     return matches;
@@ -59,7 +59,7 @@ static const char *await(bool wanted, const char *pattern_format, va_list argume
     __attribute__((format(printf, 2, 0)));
 static const char *await(bool wanted, const char *pattern_format, va_list arguments)
 {
-    const char *screen = "";
+    const char *screen;
     char pattern[1024];
 
     vsnprintf(pattern, sizeof(pattern), pattern_format, arguments);

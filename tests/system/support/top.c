@@ -26,7 +26,7 @@ struct command *top_start_with(const char *const *options)
 {
     const char *const *usual = WORDS("pmu-top", "--socket=none", "--accounting=exact", "--json",
                                      "--delay=200ms", "--frames=1000");
-    struct command *top = command_start(words_join(usual, options), NULL);
+    struct command *top = command_start(words_join(usual, options), nullptr);
 
     wait_for_frames(top, 1);
     return top;

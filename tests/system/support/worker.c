@@ -45,7 +45,7 @@ static double read_wait_seconds(pid_t pid)
 
     check(file_read(text, sizeof(text), "/proc/%d/schedstat", pid) == 0,
           "cannot read /proc/%d/schedstat", pid);
-    return strtod(text + strcspn(text, " "), NULL) / 1e9;
+    return strtod(text + strcspn(text, " "), nullptr) / 1e9;
 }
 
 void worker_wait(struct worker *worker)
@@ -83,7 +83,7 @@ struct worker *worker_start(const char *name, void (*body)(void *), void *argume
     }
     worker_wait(worker);
     worker->at_start = worker->used;
-    worker->used = (struct usage){0};
+    worker->used = (struct usage){};
     return worker;
 }
 
@@ -130,7 +130,7 @@ void worker_rename(const char *comm)
 
 void worker_exec(const char *const *words)
 {
-    execve(words[0], (char *const *)words, (char *const[]){NULL});
+    execve(words[0], (char *const *)words, (char *const[]){nullptr});
     check_failed(__FILE__, __LINE__, "%s: %m", words[0]);
 }
 
@@ -177,7 +177,7 @@ pthread_t worker_thread(void *(*body)(void *), void *argument)
 {
     pthread_t thread;
 
-    check(pthread_create(&thread, NULL, body, argument) == 0, "cannot start a thread");
+    check(pthread_create(&thread, nullptr, body, argument) == 0, "cannot start a thread");
     return thread;
 }
 
@@ -192,9 +192,8 @@ void run_instructions(void *amount)
     worker_pause();
 }
 
-void spin_forever(void *unused)
+void spin_forever(void *)
 {
-    (void)unused;
     for (;;)
         load_instructions(1000000);
 }
@@ -205,7 +204,7 @@ unsigned long long process_status(pid_t pid, const char *key, int base)
     const char *line = strstr(status, format("\n%s:", key));
 
     check(line, "no %s in:\n%s", key, status);
-    return strtoull(line + strlen(key) + 2, NULL, base);
+    return strtoull(line + strlen(key) + 2, nullptr, base);
 }
 
 double process_cpu_seconds(pid_t pid)
@@ -218,9 +217,9 @@ double process_cpu_seconds(pid_t pid)
 
 size_t process_descriptors(pid_t pid)
 {
-    CLEANUP(globfree) glob_t found = {0};
+    CLEANUP(globfree) glob_t found = {};
 
-    check(glob(format("/proc/%d/fdinfo/*", pid), GLOB_NOSORT, NULL, &found) == 0, "%d is gone",
+    check(glob(format("/proc/%d/fdinfo/*", pid), GLOB_NOSORT, nullptr, &found) == 0, "%d is gone",
           pid);
     return found.gl_pathc;
 }

@@ -5,7 +5,6 @@
 #pragma once
 
 #include <pthread.h>
-#include <stdbool.h>
 #include <sys/types.h>
 
 struct usage {
@@ -38,7 +37,7 @@ const char *workload_named(const char *comm);
 
 void worker_pause(void);
 void worker_rename(const char *comm);
-_Noreturn void worker_exec(const char *const *words);
+[[noreturn]] void worker_exec(const char *const *words);
 pid_t worker_fork(void (*body)(void *), void *argument);
 /* Waits for the child's last switch, so that getrusage misses nothing of it. Returns the seconds
  * that it waited for a CPU, which getrusage does not pass on. */
