@@ -7,15 +7,13 @@
 
 #define SHORTEST_JUDGEMENT_NS (50 * NS_PER_MS)
 
-enum {
-    FEWEST_SAMPLES = 4,
-    /* A share's standard error after ten seconds is then at most 0.8 points. */
-    INTERRUPTS_PER_EVENT = 400,
-    INTERRUPTS_PER_CPU = 1600,
-    THROTTLING_MARGIN = 16,
-    SMALLEST_PRIME_PERIOD = 32, /* smaller ones divide the length of too many loops */
-    LONGEST_PERIOD = 1 << 30,
-};
+constexpr int FEWEST_SAMPLES = 4;
+/* A share's standard error after ten seconds is then at most 0.8 points. */
+constexpr int INTERRUPTS_PER_EVENT = 400;
+constexpr int INTERRUPTS_PER_CPU = 1600;
+constexpr int THROTTLING_MARGIN = 16;
+constexpr int SMALLEST_PRIME_PERIOD = 32; /* smaller ones divide the length of too many loops */
+constexpr int LONGEST_PERIOD = 1 << 30;
 
 void budget_judge(struct budget *budget, double share, uint64_t now_ns, uint64_t switches,
                   const struct switch_timing *timing)

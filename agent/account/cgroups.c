@@ -17,11 +17,9 @@
 
 #define KEEP_NS (30 * NS_PER_SECOND)
 
-enum {
-    ROOT_ID = 1,
-    FILEID_KERNFS = 0xfe,
-    KEEP_DRAINS = 3,
-};
+constexpr int ROOT_ID = 1;
+constexpr int FILEID_KERNFS = 0xfe;
+constexpr int KEEP_DRAINS = 3;
 
 struct cgroup_path {
     uint64_t id;

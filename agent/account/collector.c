@@ -17,11 +17,9 @@
 
 #define KVM_CHECK_NS (200 * NS_PER_MS)
 
-enum {
-    ASSUMED_SAMPLE_LIMIT = 2000, /* low, but above one in any tick */
-    USUAL_BLOCK_BYTES = 4 << 20,
-    BTF_BLOCK_BYTES = 12 << 20,
-};
+constexpr int ASSUMED_SAMPLE_LIMIT = 2000; /* low, but above one in any tick */
+constexpr int USUAL_BLOCK_BYTES = 4 << 20;
+constexpr int BTF_BLOCK_BYTES = 12 << 20;
 
 struct collector {
     const struct count_request *request;

@@ -4,10 +4,8 @@
 
 #include <pthread.h>
 
-enum {
-    CPUS_PER_THREAD = 16,
-    THREAD_LIMIT = 32
-};
+constexpr int CPUS_PER_THREAD = 16;
+constexpr int THREAD_LIMIT = 32;
 
 struct flush_work {
     struct counted_cpu *cpus;

@@ -6,14 +6,12 @@
 
 #define SHORTEST_UNSEEN_NS (100 * NS_PER_MS)
 
-enum {
-    SHORTEST_HARDWARE_PERIOD = 1000,
-    FIRST_HARDWARE_PERIOD = 2000000,
-    PERIOD_STEP = 8,
-    UNSEEN_PERIODS = 4,
-    ALARM_FACTOR = 4, /* times the interrupts that a second should bring */
-    ALARM_LEAST = 1000,
-};
+constexpr int SHORTEST_HARDWARE_PERIOD = 1000;
+constexpr int FIRST_HARDWARE_PERIOD = 2000000;
+constexpr int PERIOD_STEP = 8;
+constexpr int UNSEEN_PERIODS = 4;
+constexpr int ALARM_FACTOR = 4; /* times the interrupts that a second should bring */
+constexpr int ALARM_LEAST = 1000;
 
 /* Too short a period makes the kernel throttle a hardware counter, which loses counts. So it is
  * chosen for the rate at full load, and it falls only step by step. */

@@ -17,16 +17,15 @@
 #include "base/log.h"
 #include "base/memory.h"
 
-enum {
-    BASE_RECORDS = 32768,
-    RECORDS_PER_CPU = 512,
-    LEAST_CHUNKS_PER_CPU = 4, /* a flush takes one, which must not set off the next drain */
-    FEWEST_INDEX_SETS = 256,
-    MOST_INDEX_SETS = 4096,
-    FLUSH_ATTEMPTS = 10000,
-    TIMED_BATCHES = 6,
-    TIMED_CALLS = 8,
-};
+constexpr int BASE_RECORDS = 32768;
+constexpr int RECORDS_PER_CPU = 512;
+constexpr int LEAST_CHUNKS_PER_CPU =
+    4; /* a flush takes one, which must not set off the next drain */
+constexpr int FEWEST_INDEX_SETS = 256;
+constexpr int MOST_INDEX_SETS = 4096;
+constexpr int FLUSH_ATTEMPTS = 10000;
+constexpr int TIMED_BATCHES = 6;
+constexpr int TIMED_CALLS = 8;
 
 #define INITIAL_PID_NAMESPACE 0xEFFFFFFCU /* the kernel's PROC_PID_INIT_INO */
 

@@ -3,9 +3,7 @@
 #include <stdio.h>
 #include <sys/param.h>
 
-enum {
-    AHEAD = 4 /* records, in prefetching */
-};
+constexpr int AHEAD = 4; /* records, in prefetching */
 
 struct noted_record {
     const struct task_record *record;

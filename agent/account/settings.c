@@ -6,10 +6,8 @@
 #include "base/cleanup.h"
 #include "counter/topology.h"
 
-enum {
-    FEWEST_RECORDS = 256,
-    MOST_RECORDS = 8000000
-};
+constexpr int FEWEST_RECORDS = 256;
+constexpr int MOST_RECORDS = 8000000;
 
 const char *const accounting_names[] = {"auto", "exact", "overflow"};
 

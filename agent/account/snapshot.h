@@ -44,13 +44,11 @@ enum loss_reason {
 
 extern const char *const loss_reason_names[LOSS_REASON_COUNT];
 
-enum {
-    COLUMN_LIMIT = COLUMN_FIRST_EVENT + 32,
-    TASK_NAME_SIZE = TEXT_CLEAN_SIZE(15),
-    CGROUP_NAME_SIZE = TEXT_CLEAN_SIZE(1023),
-    NO_COLUMN = -1,
-    SLOT_LIMIT = 1 << 24, /* four times the threads that Linux allows */
-};
+constexpr int COLUMN_LIMIT = COLUMN_FIRST_EVENT + 32;
+constexpr int TASK_NAME_SIZE = TEXT_CLEAN_SIZE(15);
+constexpr int CGROUP_NAME_SIZE = TEXT_CLEAN_SIZE(1023);
+constexpr int NO_COLUMN = -1;
+constexpr int SLOT_LIMIT = 1 << 24; /* four times the threads that Linux allows */
 
 #define SECONDS_PER_NS 1e-9
 #define UNKNOWN_NAME "(unknown)"

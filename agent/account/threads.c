@@ -4,10 +4,8 @@
 #include <sched.h>
 #include <sys/param.h>
 
-enum {
-    SWEEP_DRAINS = 512, /* to ask the kernel about every thread once */
-    SWEEP_LEAST = 4,
-};
+constexpr int SWEEP_DRAINS = 512; /* to ask the kernel about every thread once */
+constexpr int SWEEP_LEAST = 4;
 
 void threads_begin_drain(struct threads *threads, bool incomplete)
 {

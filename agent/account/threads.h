@@ -6,9 +6,7 @@
 #include "base/table.h"
 #include "records.h"
 
-enum {
-    RECENT_TIDS = 1 << 15
-};
+constexpr int RECENT_TIDS = 1 << 15;
 
 struct thread {
     struct thread_identity {

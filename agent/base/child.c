@@ -11,11 +11,9 @@
 #include "base/cleanup.h"
 #include "base/invoker.h"
 
-enum {
-    EXIT_NOT_RUNNABLE = 126,
-    EXIT_NOT_FOUND = 127,
-    EXIT_SIGNALLED = 128,
-};
+constexpr int EXIT_NOT_RUNNABLE = 126;
+constexpr int EXIT_NOT_FOUND = 127;
+constexpr int EXIT_SIGNALLED = 128;
 
 /* What comes back through the gate if there is no exec. */
 struct failure {

@@ -5,9 +5,7 @@
 
 #include "base/error.h"
 
-enum {
-    CPU_LIMIT = 8192
-}; /* the kernel's largest NR_CPUS */
+constexpr int CPU_LIMIT = 8192; /* the kernel's largest NR_CPUS */
 
 struct cpu_list {
     uint64_t words[CPU_LIMIT / 64];

@@ -7,9 +7,7 @@
 #include "base/error.h"
 #include "base/log.h"
 
-enum {
-    SPARE_BYTES = 128 * 1024
-};
+constexpr int SPARE_BYTES = 128 * 1024;
 
 void memory_exhausted(void)
 {

@@ -7,11 +7,9 @@
 #include "base/cleanup.h"
 #include "base/log.h"
 
-enum {
-    OPTION_LIMIT = 64,
-    FIRST_LONG_CODE = 256,
-    HELP_COLUMN = 28
-};
+constexpr int OPTION_LIMIT = 64;
+constexpr int FIRST_LONG_CODE = 256;
+constexpr int HELP_COLUMN = 28;
 
 struct common_settings {
     bool help, version, verbose;

@@ -11,11 +11,9 @@
 #include "base/file.h"
 
 /* Enough to get as far as the allocations that depend on the machine, which explain themselves. */
-enum {
-    LEAST_DESCRIPTORS = 64,
-    LEAST_MEMORY_MIB = 32,
-    LEAST_ADDRESS_SPACE_MIB = 64,
-};
+constexpr int LEAST_DESCRIPTORS = 64;
+constexpr int LEAST_MEMORY_MIB = 32;
+constexpr int LEAST_ADDRESS_SPACE_MIB = 64;
 
 static uint64_t own_limit(__rlimit_resource_t resource)
 {

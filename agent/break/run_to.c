@@ -13,9 +13,7 @@
 #include "break/report.h"
 
 /* Older kernels wake nobody when a pinned event loses its counter. */
-enum {
-    CHECK_EVERY_MS = 250
-};
+constexpr int CHECK_EVERY_MS = 250;
 
 struct run {
     const struct break_settings *settings;

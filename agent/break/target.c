@@ -8,10 +8,8 @@
 #include "base/clock.h"
 #include "base/file.h"
 
-enum {
-    KERNEL_THREAD_FLAG = 0x00200000, /* PF_KTHREAD */
-    PATIENCE_SECONDS = 30,
-};
+constexpr int KERNEL_THREAD_FLAG = 0x00200000; /* PF_KTHREAD */
+constexpr int PATIENCE_SECONDS = 30;
 
 struct thread_stat {
     char state;

@@ -3,9 +3,7 @@
 #include "base/cleanup.h"
 #include "control/address.h"
 
-enum {
-    PATIENCE_SECONDS = 10
-};
+constexpr int PATIENCE_SECONDS = 10;
 
 #define MESSAGE_LIMIT (UINT64_C(1) << 32)
 

@@ -12,9 +12,7 @@
 
 #include "account/snapshot.h"
 
-enum {
-    CONTROL_LINE_SIZE = 128
-};
+constexpr int CONTROL_LINE_SIZE = 128;
 
 enum control_verb {
     CONTROL_WATCH,

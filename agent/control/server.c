@@ -8,10 +8,8 @@
 #include "base/table.h"
 #include "control/socket.h"
 
-enum {
-    CLIENT_LIMIT = 32,
-    BACKLOG_LIMIT = 32 << 20, /* unsent bytes, for all clients together */
-};
+constexpr int CLIENT_LIMIT = 32;
+constexpr int BACKLOG_LIMIT = 32 << 20; /* unsent bytes, for all clients together */
 
 struct control_client {
     int fd; /* -1 once dropped; it is freed when nothing is walking the list */

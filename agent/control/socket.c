@@ -7,9 +7,7 @@
 #include "base/cleanup.h"
 #include "control/address.h"
 
-enum {
-    BACKLOG = 64
-};
+constexpr int BACKLOG = 64;
 
 int control_socket_check(const char *path, struct error *error)
 {

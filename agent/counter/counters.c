@@ -9,9 +9,7 @@
 #include "counter/topology.h"
 
 /* From an attempt to open the counters that has found an event that must go without a period. */
-enum {
-    OPEN_AGAIN = 1
-};
+constexpr int OPEN_AGAIN = 1;
 
 static uint32_t array_index(const struct cpu_counters *counters, uint32_t event)
 {

@@ -6,11 +6,10 @@
 #include "base/clock.h"
 #include "counter/perf.h"
 
-enum {
-    PROBE_PERIOD = 100003,
-    SPIN_ROUNDS = 100000,
-    PATIENCE_NS = 25000000, /* longer than two ticks, at which an emulator may interrupt */
-};
+constexpr int PROBE_PERIOD = 100003;
+constexpr int SPIN_ROUNDS = 100000;
+constexpr int PATIENCE_NS =
+    25000000; /* longer than two ticks, at which an emulator may interrupt */
 
 struct pmu_health pmu_health_under(const struct event *event)
 {

@@ -5,10 +5,8 @@
 
 #define CPU_DIRECTORY "/sys/devices/system/cpu"
 
-enum {
-    CPU_MODEL_SIZE = 96,
-    CORE_TYPE_SIZE = 32
-};
+constexpr int CPU_MODEL_SIZE = 96;
+constexpr int CORE_TYPE_SIZE = 32;
 
 struct cpu_description {
     char model[CPU_MODEL_SIZE];

@@ -9,12 +9,10 @@
 #include "base/cpu_list.h"
 #include "base/error.h"
 
-enum {
-    EVENT_NAME_SIZE = 96,
-    EVENT_SPEC_SIZE = 256,
-    EVENT_PMU_SIZE = 64,
-    EVENT_LIST_LIMIT = 256, /* as written, with presets and wildcards expanded */
-};
+constexpr int EVENT_NAME_SIZE = 96;
+constexpr int EVENT_SPEC_SIZE = 256;
+constexpr int EVENT_PMU_SIZE = 64;
+constexpr int EVENT_LIST_LIMIT = 256; /* as written, with presets and wildcards expanded */
 
 enum event_kind {
     EVENT_HARDWARE,     /* takes a counter of a core PMU */

@@ -7,9 +7,7 @@
 #include "event/ratio.h"
 
 /* What nearly every core PMU can hold, even with the NMI watchdog on one counter. */
-enum {
-    RATIO_GROUP_LIMIT = 4
-};
+constexpr int RATIO_GROUP_LIMIT = 4;
 
 static bool may_join(const struct event *event)
 {

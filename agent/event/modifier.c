@@ -5,9 +5,7 @@
 
 #include "event/text.h"
 
-enum {
-    MOST_PRECISE = 3
-};
+constexpr int MOST_PRECISE = 3;
 
 void modifiers_detach(char *name, const char *letters, char modifiers[EVENT_SPEC_SIZE])
 {

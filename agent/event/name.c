@@ -21,9 +21,7 @@
     "pico|nano|micro|milli|centi|deci|deca|hecto|kilo|kibi|mega|mibi|mebi|giga|gibi|tera|tebi|"    \
     "peta|pebi"
 
-enum {
-    DRAFT_SIZE = 2 * EVENT_SPEC_SIZE
-};
+constexpr int DRAFT_SIZE = 2 * EVENT_SPEC_SIZE;
 
 static bool fails_lint(const char *word)
 {

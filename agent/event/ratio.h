@@ -3,10 +3,8 @@
 
 #include <stddef.h>
 
-enum {
-    RATIO_NAME_SIZE = 48,
-    RATIO_LIMIT = 32
-};
+constexpr int RATIO_NAME_SIZE = 48;
+constexpr int RATIO_LIMIT = 32;
 
 /* factor * counts[numerator] / counts[denominator], with counts in their base units. */
 struct ratio {

@@ -4,9 +4,7 @@
 #include "event/pmu.h"
 #include "event/spec.h"
 
-enum {
-    EVENT_IS_BUILT_IN = 1
-};
+constexpr int EVENT_IS_BUILT_IN = 1;
 
 /* Returns 0, EVENT_IS_BUILT_IN or a negative errno. Whichever it is, the caller frees the event's
  * encodings. */

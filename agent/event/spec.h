@@ -3,9 +3,7 @@
 
 #include "event/event.h"
 
-enum {
-    SPEC_MODIFIERS_SIZE = 32
-};
+constexpr int SPEC_MODIFIERS_SIZE = 32;
 
 struct event_spec {
     char text[EVENT_SPEC_SIZE];

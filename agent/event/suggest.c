@@ -6,11 +6,9 @@
 
 #include "event/text.h"
 
-enum {
-    MOST_EDITS = 3,
-    CHARACTERS_PER_EDIT = 4,
-    SHORTEST_PREFIX = 4
-};
+constexpr int MOST_EDITS = 3;
+constexpr int CHARACTERS_PER_EDIT = 4;
+constexpr int SHORTEST_PREFIX = 4;
 
 static bool alike(char a, char b)
 {

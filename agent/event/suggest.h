@@ -4,9 +4,7 @@
 #include "event/entry.h"
 #include "event/event.h"
 
-enum {
-    SUGGESTION_LIMIT = 3
-};
+constexpr int SUGGESTION_LIMIT = 3;
 
 struct suggestions {
     const char *typed;

@@ -3,9 +3,7 @@
 
 #include "event/pmu.h"
 
-enum {
-    TERM_LIMIT = 32
-};
+constexpr int TERM_LIMIT = 32;
 
 struct term {
     const char *name;

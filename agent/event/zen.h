@@ -4,8 +4,7 @@
 
 #include "event/pmu.h"
 
-enum {
-    ZEN2_FRONTEND_STALL_CODE = 0xa9 /* the op queue is empty; nothing counts back-end stalls */
-};
+constexpr int ZEN2_FRONTEND_STALL_CODE =
+    0xa9; /* the op queue is empty; nothing counts back-end stalls */
 
 bool zen_has_stale_stall_codes(const struct pmu_set *pmus);

@@ -6,9 +6,7 @@
 #define DISPLACING_FACTOR 1.5
 #define DISPLACING_SHARE 0.01 /* of an equal share among the limit */
 
-enum {
-    SPARE_WAITING = 4096
-};
+constexpr int SPARE_WAITING = 4096;
 
 /* With `to` NULL, the counts are dropped. */
 static void move_pending(const struct scope *scope, struct series *from, struct series *to)

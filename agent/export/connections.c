@@ -7,11 +7,9 @@
 #include "base/clock.h"
 #include "base/table.h"
 
-enum {
-    OTHER_DESCRIPTORS = 16,
-    DESCRIPTORS_EACH = 2, /* its socket, and the page that it is being sent */
-    IPV6_NETWORK_BYTES = 8,
-};
+constexpr int OTHER_DESCRIPTORS = 16;
+constexpr int DESCRIPTORS_EACH = 2; /* its socket, and the page that it is being sent */
+constexpr int IPV6_NETWORK_BYTES = 8;
 
 static const uint64_t phase_seconds[] = {
     [PHASE_FIRST_REQUEST] = 10,

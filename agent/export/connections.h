@@ -5,11 +5,9 @@
 #include <stdint.h>
 #include <sys/socket.h>
 
-enum {
-    CONNECTION_LIMIT = 256,
-    /* Room for those that have been hung up on, until the server notices and closes them. */
-    CONNECTION_SLACK = 32,
-};
+constexpr int CONNECTION_LIMIT = 256;
+/* Room for those that have been hung up on, until the server notices and closes them. */
+constexpr int CONNECTION_SLACK = 32;
 
 /* Each has a time limit of its own, which a trickle of bytes does not extend. */
 enum connection_phase {

@@ -6,11 +6,9 @@
 
 #define HEX_DIGITS "0123456789abcdef"
 
-enum {
-    CONTAINER_ID_LENGTH = 64,
-    UUID_LENGTH = 36,
-    STATIC_POD_UID_LENGTH = 32,
-};
+constexpr int CONTAINER_ID_LENGTH = 64;
+constexpr int UUID_LENGTH = 36;
+constexpr int STATIC_POD_UID_LENGTH = 32;
 
 static bool is_unit(const char *name)
 {

@@ -2,10 +2,8 @@
 
 #include <stdarg.h>
 
-enum {
-    NS_DIGITS = 9,
-    TOTAL_DIGITS = 39
-};
+constexpr int NS_DIGITS = 9;
+constexpr int TOTAL_DIGITS = 39;
 
 /* Writes at most two bytes for each one, and returns the end. */
 static char *escape(char *to, const char *text, bool quoted)

@@ -13,10 +13,8 @@
 
 #define TLS_PRIORITIES "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2"
 
-enum {
-    REQUEST_BYTES = 16384,
-    SWEEP_MS = 1000,
-};
+constexpr int REQUEST_BYTES = 16384;
+constexpr int SWEEP_MS = 1000;
 
 struct server {
     const struct secrets *secrets;

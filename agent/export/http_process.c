@@ -14,9 +14,7 @@
 #include "export/channel.h"
 #include "export/http.h"
 
-enum {
-    NOBODY = 65534
-};
+constexpr int NOBODY = 65534;
 
 #define AT(field) offsetof(struct http_settings, field)
 const struct option_spec http_options[] = {

@@ -11,10 +11,8 @@
 
 #define METRICS_TEXT "text/plain; version=0.0.4; charset=utf-8"
 
-enum {
-    COLLECTOR_SECONDS = 5,
-    GZIP_LEVEL = 1,
-};
+constexpr int COLLECTOR_SECONDS = 5;
+constexpr int GZIP_LEVEL = 1;
 
 void page_client_init(struct page_client *client, int channel)
 {

@@ -4,9 +4,7 @@
 
 #define RECENT_NS 30e9F /* the mean age of a count in a window of a minute */
 
-enum {
-    SPARE_DORMANT = 1024
-};
+constexpr int SPARE_DORMANT = 1024;
 
 static size_t key_size(const char *name)
 {

@@ -5,11 +5,9 @@
 
 #include "base/error.h"
 
-enum {
-    PEM_SIZE = 65536,
-    LOGIN_LIMIT = 64,
-    LOGIN_DIGEST_SIZE = 32,
-};
+constexpr int PEM_SIZE = 65536;
+constexpr int LOGIN_LIMIT = 64;
+constexpr int LOGIN_DIGEST_SIZE = 32;
 
 /* Each may be NULL. */
 struct secret_paths {

@@ -5,9 +5,7 @@
 
 #include "export/admission.h"
 
-enum {
-    THREADS_OF_SERIES = 200
-};
+constexpr int THREADS_OF_SERIES = 200;
 
 const char *const scope_names[] = {"process", "thread", "comm", "cgroup"};
 

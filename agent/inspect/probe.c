@@ -12,12 +12,10 @@
 #include "counter/perf.h"
 #include "event/term.h"
 
-enum {
-    GROUP_LIMIT = 40, /* above any PMU's counters */
-    READ_ROUNDS = 21,
-    READS_PER_ROUND = 50,
-    TRIAL_PERIOD = 100000007,
-};
+constexpr int GROUP_LIMIT = 40; /* above any PMU's counters */
+constexpr int READ_ROUNDS = 21;
+constexpr int READS_PER_ROUND = 50;
+constexpr int TRIAL_PERIOD = 100000007;
 
 struct trial_group {
     const struct event *members[GROUP_LIMIT];

@@ -9,10 +9,8 @@
 #include "base/text.h"
 #include "event/text.h"
 
-enum {
-    VALUE_COLUMN = 29,
-    INDENT = 2
-};
+constexpr int VALUE_COLUMN = 29;
+constexpr int INDENT = 2;
 
 void report_text(json_object *object, const char *key, const char *text)
 {

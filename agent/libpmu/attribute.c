@@ -7,10 +7,8 @@
 #include "libpmu/watch.h"
 
 /* With less, delivering one overflow would cause the next, and the thread would never get on. */
-enum {
-    LEAST_CLOCK_PERIOD = 50000,
-    LEAST_CYCLE_PERIOD = 10000,
-};
+constexpr int LEAST_CLOCK_PERIOD = 50000;
+constexpr int LEAST_CYCLE_PERIOD = 10000;
 
 static uint64_t least_period(const struct event *event)
 {

@@ -8,15 +8,12 @@
 #include "records.h"
 
 /* The groups of a hybrid CPU are read one after another, so their times differ a little. */
-enum {
-    GROUP_SKEW_NS = 50000
-};
+constexpr int GROUP_SKEW_NS = 50000;
 
-enum {
-    UNCHECKED_BITS = 42, /* a direct read that has risen by more is checked by a system call */
-    JUMP_STEP_BITS = 44,
-    MOST_COUNTS_PER_NS = 32,
-};
+constexpr int UNCHECKED_BITS =
+    42; /* a direct read that has risen by more is checked by a system call */
+constexpr int JUMP_STEP_BITS = 44;
+constexpr int MOST_COUNTS_PER_NS = 32;
 
 HOT int read_group(const struct pmu_counters *counters, size_t group, struct group_reading *reading)
 {

@@ -12,10 +12,8 @@
 #include "libpmu/failure.h"
 
 /* In place of a thread's id. */
-enum {
-    VACANT = 0,
-    RESERVED = -1, /* being filled, or in its handler */
-};
+constexpr int VACANT = 0;
+constexpr int RESERVED = -1; /* being filled, or in its handler */
 
 /* Entries are used again but never freed, so a handler can always walk the list. */
 struct watch {

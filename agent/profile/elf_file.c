@@ -14,10 +14,8 @@
 
 #define DEBUG_DIRECTORY "/usr/lib/debug"
 
-enum {
-    SEGMENT_LIMIT = 16, /* executable ones; linkers make one or two */
-    HEADER_COST = 512,  /* libelf's memory for a section or a segment, at most */
-};
+constexpr int SEGMENT_LIMIT = 16; /* executable ones; linkers make one or two */
+constexpr int HEADER_COST = 512;  /* libelf's memory for a section or a segment, at most */
 
 /* Only object files need the extended counts, for which libelf would allocate at once. */
 static bool has_extended_counts(int fd)

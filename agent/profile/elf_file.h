@@ -5,9 +5,7 @@
 
 #include "profile/symbol_table.h"
 
-enum {
-    BUILD_ID_SIZE = 2 * 64 + 1
-};
+constexpr int BUILD_ID_SIZE = 2 * 64 + 1;
 
 struct elf_file {
     Elf *elf; /* NULL if the file is something else, or too large */

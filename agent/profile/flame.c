@@ -7,11 +7,9 @@
 
 #define NARROWEST_PERCENT 0.01
 
-enum {
-    FRAME_HEIGHT = 18,
-    TOP_MARGIN = 56,
-    BOTTOM_MARGIN = 30,
-};
+constexpr int FRAME_HEIGHT = 18;
+constexpr int TOP_MARGIN = 56;
+constexpr int BOTTOM_MARGIN = 30;
 
 static const char flame_script[] = {
 #embed "flame.js" suffix(, '\0')

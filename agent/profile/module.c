@@ -18,9 +18,7 @@
 
 #define DELETED " (deleted)"
 
-enum {
-    NAME_LIMIT = 4096
-};
+constexpr int NAME_LIMIT = 4096;
 
 static struct module *add(struct modules *modules, enum module_kind kind, const char *path)
 {

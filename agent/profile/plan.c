@@ -9,13 +9,11 @@
 #include "counter/perf.h"
 #include "counter/topology.h"
 
-enum {
-    DEFAULT_HZ = 999, /* out of step with anything that runs each millisecond */
-    SHORTEST_CLOCK_PERIOD = 10000,
-    BASE_STACKS = 16384,
-    STACKS_PER_CPU = 1024,
-    MOST_STACKS = 1 << 22,
-};
+constexpr int DEFAULT_HZ = 999; /* out of step with anything that runs each millisecond */
+constexpr int SHORTEST_CLOCK_PERIOD = 10000;
+constexpr int BASE_STACKS = 16384;
+constexpr int STACKS_PER_CPU = 1024;
+constexpr int MOST_STACKS = 1 << 22;
 
 #define refuse(error, ...) error_set(error, EINVAL, __VA_ARGS__)
 

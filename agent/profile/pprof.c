@@ -6,9 +6,7 @@
 #include "pprof.pb-c.h"
 #include "profile/report.h"
 
-enum {
-    COMPRESSION_LEVEL = 3
-};
+constexpr int COMPRESSION_LEVEL = 3;
 
 /* The index of a text or of a module's mapping, by its bytes. */
 struct entry {

@@ -11,9 +11,7 @@
 #include "counter/perf.h"
 #include "profile.skel.h"
 
-enum {
-    CARRIED_THREADS = 32768
-};
+constexpr int CARRIED_THREADS = 32768;
 
 static bool is_tracepoint(const struct profile_plan *plan)
 {

@@ -9,12 +9,10 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 
-enum {
-    LARGEST_RING = 1 << 20,
-    SMALLEST_RING = 1 << 18,
-    ALL_RINGS = 16 << 20,
-    BATCH = 1024,
-};
+constexpr int LARGEST_RING = 1 << 20;
+constexpr int SMALLEST_RING = 1 << 18;
+constexpr int ALL_RINGS = 16 << 20;
+constexpr int BATCH = 1024;
 
 /* The layouts in perf_event_open(2). Every record but a sample ends with its time. */
 union ring_record {

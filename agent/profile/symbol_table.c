@@ -8,11 +8,9 @@
 #include "event/text.h"
 #include "profile/budget.h"
 
-enum {
-    READ_SIZE = 1 << 16,
-    KALLSYMS_LIMIT = 1 << 30,
-    LONGEST_KERNEL_FUNCTION = 1 << 17, /* kallsyms has no sizes, and modules leave gaps */
-};
+constexpr int READ_SIZE = 1 << 16;
+constexpr int KALLSYMS_LIMIT = 1 << 30;
+constexpr int LONGEST_KERNEL_FUNCTION = 1 << 17; /* kallsyms has no sizes, and modules leave gaps */
 
 void symbol_table_add(struct symbol_table *table, struct symbol symbol)
 {

@@ -12,9 +12,7 @@ struct symbol {
     uint32_t rank;    /* the highest wins where ranges overlap; SYMBOL_UNSIZED is the lowest */
 };
 
-enum {
-    SYMBOL_UNSIZED = 0 /* also ends where the next symbol starts */
-};
+constexpr int SYMBOL_UNSIZED = 0; /* also ends where the next symbol starts */
 
 struct symbol_table {
     struct symbol *items;

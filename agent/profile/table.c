@@ -7,10 +7,8 @@
 #include "event/ratio.h"
 #include "profile/report.h"
 
-enum {
-    NUMBER_WIDTH = 8,
-    FILE_WIDTH_LIMIT = 32,
-};
+constexpr int NUMBER_WIDTH = 8;
+constexpr int FILE_WIDTH_LIMIT = 32;
 
 struct row {
     struct sample_counts self, total; /* without and with its callees */

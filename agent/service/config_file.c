@@ -9,11 +9,9 @@
 #include "base/table.h"
 #include "counter/topology.h"
 
-enum {
-    LINE_LIMIT = 65536,
-    LINE_COUNT_LIMIT = 10000,
-    SECTION_LIMIT = 49, /* inih cuts the names of sections here */
-};
+constexpr int LINE_LIMIT = 65536;
+constexpr int LINE_COUNT_LIMIT = 10000;
+constexpr int SECTION_LIMIT = 49; /* inih cuts the names of sections here */
 
 struct config_entry {
     const struct option_spec *spec;

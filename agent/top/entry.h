@@ -3,9 +3,7 @@
 
 #include "top/ledger.h"
 
-enum {
-    RECENT_THREADS = 1 << 15
-};
+constexpr int RECENT_THREADS = 1 << 15;
 
 struct process {
     struct subject_id id;

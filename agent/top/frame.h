@@ -4,9 +4,7 @@
 #include "account/snapshot.h"
 #include "event/ratio.h"
 
-enum {
-    UNCORE_LIMIT = 32
-};
+constexpr int UNCORE_LIMIT = 32;
 
 /* What something used. */
 struct tally {

@@ -2,16 +2,14 @@
 
 #include <sys/param.h>
 
-enum {
-    ID_WIDTH = 7,
-    CPU_ID_WIDTH = 4,
-    COMM_WIDTH = 15,
-    LEAST_NAME_WIDTH = 6,
-    LEAST_PATH_WIDTH = 28,
-    FIGURE_WIDTH = 6,
-    LEAST_BAR_WIDTH = 12,
-    MOST_BAR_WIDTH = 52,
-};
+constexpr int ID_WIDTH = 7;
+constexpr int CPU_ID_WIDTH = 4;
+constexpr int COMM_WIDTH = 15;
+constexpr int LEAST_NAME_WIDTH = 6;
+constexpr int LEAST_PATH_WIDTH = 28;
+constexpr int FIGURE_WIDTH = 6;
+constexpr int LEAST_BAR_WIDTH = 12;
+constexpr int MOST_BAR_WIDTH = 52;
 
 const char *layout_name(const struct row *row)
 {

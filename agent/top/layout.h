@@ -9,12 +9,10 @@
 #define ANY_WIDTH INT_MAX
 
 /* In cells. */
-enum {
-    MARK_WIDTH = 2,
-    USER_WIDTH = 8,
-    INDENT = 2,
-    GAP = 2,
-};
+constexpr int MARK_WIDTH = 2;
+constexpr int USER_WIDTH = 8;
+constexpr int INDENT = 2;
+constexpr int GAP = 2;
 
 struct placed_field {
     const struct field *field;

@@ -4,9 +4,7 @@
 
 #include "top/entry.h"
 
-enum {
-    ROWS_AHEAD = 8
-};
+constexpr int ROWS_AHEAD = 8;
 
 struct ledger *ledger_new(const struct choice *choice, unsigned scopes, bool keeps_history)
 {

@@ -10,9 +10,7 @@
 struct process;
 struct ledger_cpu;
 
-enum {
-    KEY_NAME_SIZE = (TASK_NAME_SIZE + 7) / 8 * 8 /* so that the key has no padding */
-};
+constexpr int KEY_NAME_SIZE = (TASK_NAME_SIZE + 7) / 8 * 8; /* so that the key has no padding */
 
 struct entry_key {
     uint64_t thread;

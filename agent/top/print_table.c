@@ -5,11 +5,10 @@
 #include "top/print.h"
 #include "top/summary.h"
 
-enum {
-    USUAL_ROWS = 20,
-    LEAST_ROWS = 5,
-    OTHER_LINES = 7, /* the gap, the headings, the sums, the notes and the shell's prompt */
-};
+constexpr int USUAL_ROWS = 20;
+constexpr int LEAST_ROWS = 5;
+constexpr int OTHER_LINES =
+    7; /* the gap, the headings, the sums, the notes and the shell's prompt */
 
 static struct winsize terminal_size(FILE *out)
 {

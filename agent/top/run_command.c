@@ -11,10 +11,8 @@
 #include "top/print.h"
 #include "top/run.h"
 
-enum {
-    LAST_SWITCH_TRIES = 200,
-    LAST_SWITCH_PAUSE_US = 250,
-};
+constexpr int LAST_SWITCH_TRIES = 200;
+constexpr int LAST_SWITCH_PAUSE_US = 250;
 
 static bool has_children(void)
 {

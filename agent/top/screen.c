@@ -7,17 +7,13 @@
 #include "top/terminal.h"
 
 /* The least heights at which these parts appear. A small window gives its lines to the rows. */
-enum {
-    HEIGHT_FOR_HEADINGS = 2,
-    HEIGHT_FOR_KEYS = 5,
-    HEIGHT_FOR_PLACE = 7,
-    HEIGHT_FOR_SELECTION = 12,
-};
+constexpr int HEIGHT_FOR_HEADINGS = 2;
+constexpr int HEIGHT_FOR_KEYS = 5;
+constexpr int HEIGHT_FOR_PLACE = 7;
+constexpr int HEIGHT_FOR_SELECTION = 12;
 
-enum {
-    TABS_WIDTH = 38,
-    STATE_EDGE = 80, /* any further right, and PAUSED would be overlooked */
-};
+constexpr int TABS_WIDTH = 38;
+constexpr int STATE_EDGE = 80; /* any further right, and PAUSED would be overlooked */
 
 static int draw_summary(struct view *view)
 {

@@ -4,10 +4,8 @@
 #include "top/screen.h"
 #include "top/terminal.h"
 
-enum {
-    TERM_WIDTH = 14,
-    MOST_WIDTH = 110,
-};
+constexpr int TERM_WIDTH = 14;
+constexpr int MOST_WIDTH = 110;
 
 struct topic {
     const char *term, *text;

@@ -4,11 +4,9 @@
 
 #include "top/screen.h"
 
-enum {
-    LEVELS = 8,
-    FRAMING_WIDTH = 16, /* of the brackets, the peak and the gap */
-    LEAST_FRAMES = 10,
-};
+constexpr int LEVELS = 8;
+constexpr int FRAMING_WIDTH = 16; /* of the brackets, the peak and the gap */
+constexpr int LEAST_FRAMES = 10;
 
 static double value_at(const struct ledger *ledger, const struct subject *subject, int age,
                        const struct ratio *ratio)

@@ -11,9 +11,7 @@
 #define REMEDY "; start it again, or count without it: --socket none"
 #define RECONNECT_PAUSE_NS (100 * NS_PER_MS)
 
-enum {
-    PATIENCE_SECONDS = 10
-};
+constexpr int PATIENCE_SECONDS = 10;
 
 static int watch_agent(struct source *source, const char *path, struct error *error)
 {

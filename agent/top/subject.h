@@ -17,9 +17,7 @@ enum top_scope {
 
 extern const char *const top_scope_names[TOP_SCOPE_COUNT];
 
-enum {
-    HISTORY_FRAMES = 60
-};
+constexpr int HISTORY_FRAMES = 60;
 
 /* One frame of history: the CPUs kept busy, and the terms of the frame's first ratio. */
 struct sample {

@@ -4,9 +4,7 @@
 #include "top/line.h"
 #include "top/table.h"
 
-enum {
-    SUMMARY_LINES = 10
-};
+constexpr int SUMMARY_LINES = 10;
 
 /* Phrases, wrapped to a width. */
 struct summary {

@@ -11,10 +11,8 @@
 
 #include "base/cleanup.h"
 
-enum {
-    ESCAPE_DELAY_MS = 25,
-    REDRAW_KEY = 'L' - '@',
-};
+constexpr int ESCAPE_DELAY_MS = 25;
+constexpr int REDRAW_KEY = 'L' - '@';
 
 static SCREEN *screen;
 static attr_t attributes[STYLE_COUNT];

@@ -4,10 +4,8 @@
 #include "top/source.h"
 #include "top/table.h"
 
-enum {
-    VIEW_DEPTH = 4, /* cgroup, process, the members of a folded row, thread */
-    FILTER_SIZE = 128,
-};
+constexpr int VIEW_DEPTH = 4; /* cgroup, process, the members of a folded row, thread */
+constexpr int FILTER_SIZE = 128;
 
 /* Enter adds one, and Esc goes back to the one before. Its subjects are held. */
 struct level {

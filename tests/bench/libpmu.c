@@ -8,10 +8,8 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 
-enum {
-    ROUNDS = 201,
-    READS = 2000
-};
+constexpr int ROUNDS = 201;
+constexpr int READS = 2000;
 
 static int open_bare_group(const struct pmu_config *config, int *fds)
 {

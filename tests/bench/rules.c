@@ -4,10 +4,8 @@
 #include "../dashboards/servers.h"
 #include "agent/figures.h"
 
-enum {
-    LABEL_SETS = 100, /* of names, and of cgroups, on each host */
-    ROUNDS = 5,
-};
+constexpr int LABEL_SETS = 100; /* of names, and of cgroups, on each host */
+constexpr int ROUNDS = 5;
 
 static const char *const counts[] = {
     "cpu_seconds", "wait_seconds", "estimated_seconds", "context_switches",

@@ -4,10 +4,8 @@
 #include "servers.h"
 
 /* Both are longer than the test, so a rate times its period is all that was counted. */
-enum {
-    INTERVAL = 600,
-    RANGE = 1000,
-};
+constexpr int INTERVAL = 600;
+constexpr int RANGE = 1000;
 
 struct board {
     const struct server *server;

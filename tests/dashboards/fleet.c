@@ -5,13 +5,11 @@
 #include "recorded.h"
 #include "replay.h"
 
-enum {
-    AGENTS = 3,
-    CHILDREN = 50,
-    CHILD_US = 2000,
-    FAULTS = 10000,
-    FRAME_MS = 4000,
-};
+constexpr int AGENTS = 3;
+constexpr int CHILDREN = 50;
+constexpr int CHILD_US = 2000;
+constexpr int FAULTS = 10000;
+constexpr int FRAME_MS = 4000;
 
 struct fleet {
     struct agent *agents[AGENTS];

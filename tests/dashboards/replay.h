@@ -3,9 +3,7 @@
 
 #include "../system/support/test.h"
 
-enum {
-    REPLAY_FRAMES = 5
-};
+constexpr int REPLAY_FRAMES = 5;
 
 struct replay {
     uint16_t port;

@@ -4,9 +4,7 @@
 #include "../system/support/test.h"
 
 /* The rules' minute, here. */
-enum {
-    MINUTE_MS = 5000
-};
+constexpr int MINUTE_MS = 5000;
 
 struct server {
     struct command *command;

@@ -4,9 +4,7 @@
 
 #include "scrapers.h"
 
-enum {
-    DRAIN_STAYS_FRESH_MS = 250
-};
+constexpr int DRAIN_STAYS_FRESH_MS = 250;
 
 static bool is_in_pages(const char *series, const struct metrics *from, const struct metrics *until)
 {

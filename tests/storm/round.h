@@ -4,10 +4,8 @@
 
 #include "../system/support/test.h"
 
-enum {
-    ROUND_SECONDS = 4,
-    SERIES_LIMIT = 200,
-};
+constexpr int ROUND_SECONDS = 4;
+constexpr int SERIES_LIMIT = 200;
 
 /* In shared memory. */
 struct rounds {

@@ -6,10 +6,8 @@
 
 #include "base/memory.h"
 
-enum {
-    PAUSE_MS = 200,
-    READ_BYTES = 65536,
-};
+constexpr int PAUSE_MS = 200;
+constexpr int READ_BYTES = 65536;
 
 struct page {
     char *text;

@@ -3,9 +3,7 @@
 
 #include "../system/support/test.h"
 
-enum {
-    SCRAPER_COUNT = 100
-};
+constexpr int SCRAPER_COUNT = 100;
 
 struct scrapers *scrapers_start(const struct agent *agent);
 

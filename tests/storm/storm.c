@@ -4,12 +4,10 @@
 #include "round.h"
 #include "weather.h"
 
-enum {
-    PARTS = 3, /* of the storm: warming up, the baseline, and what is compared with it */
-    SPARE_SECONDS = 120,
-    GROWTH_PERCENT = 10,
-    BURSTS_ALLOWED = 3,
-};
+constexpr int PARTS = 3; /* of the storm: warming up, the baseline, and what is compared with it */
+constexpr int SPARE_SECONDS = 120;
+constexpr int GROWTH_PERCENT = 10;
+constexpr int BURSTS_ALLOWED = 3;
 
 struct footprint {
     const char *name;

@@ -2,12 +2,10 @@
 
 #include <sys/stat.h>
 
-enum {
-    /* More than the series limit, but so few that the agent forgets no total: a series that
-     * returns must then continue. The cgroups' ids are new each time. */
-    CHURNED_NAMES = 600,
-    CHURN_PAUSE_MS = 2,
-};
+/* More than the series limit, but so few that the agent forgets no total: a series that
+ * returns must then continue. The cgroups' ids are new each time. */
+constexpr int CHURNED_NAMES = 600;
+constexpr int CHURN_PAUSE_MS = 2;
 
 static const char *required(const char *variable)
 {

@@ -1,11 +1,9 @@
 /* Known numbers of faults, as a built-in count and as a software event. */
 #include "support/test.h"
 
-enum {
-    FAULTS = 10000,
-    THREADS = 100,
-    SLACK = 10
-};
+constexpr int FAULTS = 10000;
+constexpr int THREADS = 100;
+constexpr int SLACK = 10;
 
 static pthread_barrier_t barrier;
 
@@ -80,10 +78,8 @@ SYSTEM_TEST(faults_of_exited_threads_stay_with_their_process, NEEDS_NOTHING)
     check_faults_of(fault_in_threads);
 }
 
-enum {
-    JOBS = 300,
-    JOB_FAULTS = 2000
-};
+constexpr int JOBS = 300;
+constexpr int JOB_FAULTS = 2000;
 
 static void run_named_job(void *name)
 {

@@ -1,9 +1,7 @@
 /* Groups that x86's drivers treat specially. */
 #include "support/test.h"
 
-enum {
-    LOOP = 100000000
-};
+constexpr int LOOP = 100000000;
 
 static void run_row(void *row)
 {

@@ -1,10 +1,8 @@
 /* CPUs that go offline and return, and suspends. */
 #include "support/test.h"
 
-enum {
-    FAULTS = 2000,
-    LOOP = 100000000
-};
+constexpr int FAULTS = 2000;
+constexpr int LOOP = 100000000;
 
 #define SECOND_CPU "/sys/devices/system/cpu/cpu1/online"
 

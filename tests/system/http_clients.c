@@ -7,10 +7,8 @@
 
 #define HEALTH_REQUEST "GET /healthz HTTP/1.1\r\nHost: a\r\n\r\n"
 
-enum {
-    STATED_CONNECTIONS = 256,
-    HOGS = 600,
-};
+constexpr int STATED_CONNECTIONS = 256;
+constexpr int HOGS = 600;
 
 /* Pipelined, so that the answers outgrow the socket's buffers. */
 static const char *many_scrapes(void)

@@ -2,10 +2,8 @@
 #include "support/client.h"
 #include "support/test.h"
 
-enum {
-    CURL_TLS_REFUSED = 35,
-    CURL_UNTRUSTED = 60,
-};
+constexpr int CURL_TLS_REFUSED = 35;
+constexpr int CURL_UNTRUSTED = 60;
 
 struct key_pair {
     const char *certificate, *key;

@@ -4,10 +4,8 @@
 #define NEEDS_BOTH_CORES (NEEDS_HYBRID | NEEDS_TWO_CPUS)
 #define E_CORE "/sys/devices/system/cpu/cpu1/online"
 
-enum {
-    LOOP = 50000000,
-    UNLISTED_RATE = 7, /* of the model's other events, for a thousand instructions */
-};
+constexpr int LOOP = 50000000;
+constexpr int UNLISTED_RATE = 7; /* of the model's other events, for a thousand instructions */
 
 /* Runs a loop on each CPU of a mask. It gets to the first before the agent starts. */
 static void run_on(void *mask)

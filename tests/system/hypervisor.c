@@ -5,9 +5,7 @@
 
 #define NEEDS_EXACT_MODEL (NEEDS_EXACT_PMU | NEEDS_MODEL)
 
-enum {
-    LOOP = 50000000
-};
+constexpr int LOOP = 50000000;
 
 static void filter_cache_misses(void)
 {

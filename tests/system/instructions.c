@@ -1,9 +1,7 @@
 /* Hardware counts, against loops of known length and against perf. */
 #include "support/test.h"
 
-enum {
-    LOOP_COUNT = 3
-};
+constexpr int LOOP_COUNT = 3;
 
 #define EVENTS format("--events=cycles:u,instructions:u,%s/name=raw/u", guest()->raw_instructions)
 

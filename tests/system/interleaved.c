@@ -3,10 +3,8 @@
 
 #include "support/test.h"
 
-enum {
-    PROCESS_COUNT = 3,
-    TURN = 500000, /* instructions */
-};
+constexpr int PROCESS_COUNT = 3;
+constexpr int TURN = 500000; /* instructions */
 
 static const char EVENTS[] = "--events=instructions:u,cycles:u,cache-misses:u";
 

@@ -3,11 +3,9 @@
 
 #include "support/test.h"
 
-enum {
-    ISOLATED = 1,
-    TICKLESS = 2,
-    LOOP = 100000000,
-};
+constexpr int ISOLATED = 1;
+constexpr int TICKLESS = 2;
+constexpr int LOOP = 100000000;
 
 /* The suite's own CPUs do not include these. */
 static void move_to(unsigned cpu)

@@ -5,9 +5,7 @@
 
 #include "support/test.h"
 
-enum {
-    ID_LIMIT = 256
-};
+constexpr int ID_LIMIT = 256;
 
 struct objects {
     const char *key; /* in /proc/PID/fdinfo */

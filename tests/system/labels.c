@@ -1,15 +1,13 @@
 /* Counts from before a rename, an exec or a cgroup move stay under the old label. */
 #include "support/test.h"
 
-enum {
-    FAULTS_BEFORE = 1000,
-    FAULTS_AFTER = 3000,
-    NEWBORN_FAULTS = 100,
-    SLACK = 100, /* for the faults of the change itself */
-    ROUNDS = 100,
-    LONG_US = 300,
-    SHORT_US = 100,
-};
+constexpr int FAULTS_BEFORE = 1000;
+constexpr int FAULTS_AFTER = 3000;
+constexpr int NEWBORN_FAULTS = 100;
+constexpr int SLACK = 100; /* for the faults of the change itself */
+constexpr int ROUNDS = 100;
+constexpr int LONG_US = 300;
+constexpr int SHORT_US = 100;
 
 static void check_split(double before, double after)
 {

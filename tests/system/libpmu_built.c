@@ -4,9 +4,7 @@
 #include "counter/perf.h"
 #include "support/counting.h"
 
-enum {
-    READS = 1000
-};
+constexpr int READS = 1000;
 
 static const char *build_directory(void)
 {

@@ -5,9 +5,7 @@
 
 #include "support/counting.h"
 
-enum {
-    LOOP = 1000000
-};
+constexpr int LOOP = 1000000;
 
 static void count_a_loop(void *direct)
 {

@@ -3,11 +3,9 @@
 
 SYSTEM_TEST(names_and_cgroups_past_the_limit_go_to_other, NEEDS_NOTHING)
 {
-    enum {
-        LIMIT = 3,
-        WORKERS = 8,
-        FAULTS_EACH = 1000
-    };
+    constexpr int LIMIT = 3;
+    constexpr int WORKERS = 8;
+    constexpr int FAULTS_EACH = 1000;
     struct agent *agent = agent_start("--max-comms=3", "--max-cgroups=3", "--max-processes=3");
     struct worker *workers[WORKERS];
 

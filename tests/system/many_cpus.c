@@ -3,9 +3,7 @@
 
 #include "support/test.h"
 
-enum {
-    FAULTS_PER_CPU = 100
-};
+constexpr int FAULTS_PER_CPU = 100;
 
 static void fault_on_every_cpu(void *)
 {

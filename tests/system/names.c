@@ -3,10 +3,8 @@
 
 #define REPLACED "\xef\xbf\xbd"
 
-enum {
-    FAULTS_EACH = 500,
-    SLACK = 100
-};
+constexpr int FAULTS_EACH = 500;
+constexpr int SLACK = 100;
 
 static const struct odd_name {
     const char *bytes;

@@ -7,11 +7,9 @@
 
 #include "support/test.h"
 
-enum {
-    FAULTS = 1000,
-    SLACK = 100, /* for the faults of moving and exiting */
-    BRIEF_CGROUPS = 20,
-};
+constexpr int FAULTS = 1000;
+constexpr int SLACK = 100; /* for the faults of moving and exiting */
+constexpr int BRIEF_CGROUPS = 20;
 
 static void visit_brief_cgroups(void *home)
 {

@@ -5,10 +5,8 @@
 #include "counter/perf.h"
 #include "support/test.h"
 
-enum {
-    TURN = 200000, /* instructions */
-    LEAST_NMIS = 2000,
-};
+constexpr int TURN = 200000; /* instructions */
+constexpr int LEAST_NMIS = 2000;
 
 static const struct program_event {
     const char *name, *landings;

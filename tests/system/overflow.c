@@ -1,9 +1,7 @@
 /* Overflow accounting, and the budget that chooses it. */
 #include "support/test.h"
 
-enum {
-    BURST = 500000000 /* instructions */
-};
+constexpr int BURST = 500000000; /* instructions */
 
 struct player {
     int from, to;
@@ -168,7 +166,7 @@ static void check_burst(struct span span)
 {
     check_promises(span);
     check_close(span_rise(span, "pmu_cpu_instructions_user_total"), BURST,
-                throttlings(span) ? 10 : 1);
+                throttlings(span) > 0 ? 10 : 1);
 }
 
 SYSTEM_TEST(a_sudden_burst_loses_nothing_silently, NEEDS_EXACT_PMU)

@@ -9,10 +9,8 @@
 #include "counter/perf.h"
 #include "support/test.h"
 
-enum {
-    LOOP = 300000000,      /* instructions, for a few interrupts in exact accounting */
-    ALLOWANCE_PAGES = 129, /* perf_event_mlock_kb, for one CPU */
-};
+constexpr int LOOP = 300000000;      /* instructions, for a few interrupts in exact accounting */
+constexpr int ALLOWANCE_PAGES = 129; /* perf_event_mlock_kb, for one CPU */
 
 static struct span check_loop(struct agent *agent)
 {

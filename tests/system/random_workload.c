@@ -2,12 +2,10 @@
 
 #include "support/test.h"
 
-enum {
-    NAMES = 12,
-    CGROUPS = 6,
-    DEEPEST = 3,
-    AT_ONCE = 3
-};
+constexpr int NAMES = 12;
+constexpr int CGROUPS = 6;
+constexpr int DEEPEST = 3;
+constexpr int AT_ONCE = 3;
 
 #ifdef __SANITIZE_ADDRESS__
 #define MOST_GROWTH_KB INFINITY /* ASan holds on to freed memory */

@@ -61,10 +61,8 @@ static void spin_in_real_time(void *unused)
 
 SYSTEM_TEST(a_thread_that_never_switches_is_up_to_date, NEEDS_TWO_CPUS)
 {
-    enum {
-        WANTED = 3,
-        MOST_SCRAPES = 40
-    };
+    constexpr int WANTED = 3;
+    constexpr int MOST_SCRAPES = 40;
 
     machine_pin(0);
 

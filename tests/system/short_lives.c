@@ -28,9 +28,7 @@ static double rise_of_both(struct span span, const char *count, const char *firs
 
 SYSTEM_TEST(millisecond_processes_are_all_counted, NEEDS_NOTHING)
 {
-    enum {
-        FAULTS_EACH = 10
-    };
+    constexpr int FAULTS_EACH = 10;
     const char *program = unique("program");
     struct launch *launch = sandbox_share(sizeof(*launch));
 
@@ -63,9 +61,7 @@ static void fork_small_children(void *count)
 
 SYSTEM_TEST(reused_pids_lose_nothing, NEEDS_GUEST)
 {
-    enum {
-        CHILDREN = 400
-    };
+    constexpr int CHILDREN = 400;
     struct agent *agent = agent_start("--max-threads=1000");
     struct worker *parent = worker_start("reused", fork_small_children, AMOUNT(CHILDREN));
 

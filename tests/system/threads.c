@@ -3,12 +3,10 @@
 
 #include "support/test.h"
 
-enum {
-    LEADER_FAULTS = 1000,
-    THREAD_FAULTS = 2000,
-    PROGRAM_FAULTS = 4000,
-    SLACK = 100
-};
+constexpr int LEADER_FAULTS = 1000;
+constexpr int THREAD_FAULTS = 2000;
+constexpr int PROGRAM_FAULTS = 4000;
+constexpr int SLACK = 100;
 
 static void check_nothing_lost(struct span span, const struct worker *worker)
 {

@@ -39,9 +39,7 @@ static json_object *row_of(const char *comm)
 
 SYSTEM_TEST(a_parallel_build_agrees_with_getrusage, NEEDS_HOST)
 {
-    enum {
-        FILES = 16
-    };
+    constexpr int FILES = 16;
     const char *objects = "";
 
     for (int i = 0; i < FILES; i++) {

@@ -134,9 +134,7 @@ UNIT_TEST(two_second_backends_get_no_process_series)
  * missed. */
 UNIT_TEST(random_names_keep_the_promises)
 {
-    enum {
-        NAMES = 12
-    };
+    constexpr int NAMES = 12;
     int64_t last[NAMES + 1] = {};
     unsigned int seed = 1;
 

@@ -6,9 +6,7 @@
 
 #define ATTR_START "perf_event_attr:\n"
 
-enum {
-    FIELD_COUNT = 11
-};
+constexpr int FIELD_COUNT = 11;
 
 static const struct {
     const char *key, *perf_label;

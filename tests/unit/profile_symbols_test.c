@@ -12,10 +12,8 @@
 
 #include <cmocka.h>
 
-enum {
-    SPAN = 200,
-    ABSENT_PID = 1 << 30,
-};
+constexpr int SPAN = 200;
+constexpr int ABSENT_PID = 1 << 30;
 
 static uint64_t below(unsigned *seed, uint64_t limit)
 {

@@ -3,10 +3,8 @@
 #include "ring.h"
 #include "subject.h"
 
-enum {
-    ROUNDS = 7,
-    ROUND_MS = 1800
-};
+constexpr int ROUNDS = 7;
+constexpr int ROUND_MS = 1800;
 
 /* One CPU, so that the agent reports on nothing but the ring. */
 static void measure_share(unsigned switches_per_second)

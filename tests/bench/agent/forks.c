@@ -5,10 +5,8 @@
 #include "figures.h"
 #include "subject.h"
 
-enum {
-    ROUNDS = 31,
-    RUNS = 1000
-};
+constexpr int ROUNDS = 31;
+constexpr int RUNS = 1000;
 
 /* Like hardware events, these cost the kernel nothing at a minor fault. */
 #define QUIET_EVENTS "major-faults:u,major-faults:k,alignment-faults,emulation-faults"

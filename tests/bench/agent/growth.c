@@ -3,9 +3,7 @@
 #include "figures.h"
 #include "subject.h"
 
-enum {
-    ROUNDS = 7
-};
+constexpr int ROUNDS = 7;
 
 typedef void measure(struct figures *figures, unsigned size);
 

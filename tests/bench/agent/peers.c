@@ -5,9 +5,7 @@
 #include "figures.h"
 #include "subject.h"
 
-enum {
-    ROUNDS = 9
-};
+constexpr int ROUNDS = 9;
 
 #define CROWD {.processes = 10000, .threads_each = 1, .names = 100}
 

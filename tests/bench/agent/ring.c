@@ -7,9 +7,7 @@
 #include "../../system/support/test.h"
 #include "figures.h"
 
-enum {
-    BATCH_SWITCHES = 1000
-};
+constexpr int BATCH_SWITCHES = 1000;
 
 /* One pipe's reading end, and the next one's writing end. */
 struct member {

@@ -4,10 +4,8 @@
 #include "ring.h"
 #include "subject.h"
 
-enum {
-    ROUNDS = 21,
-    ROUND_MS = 30
-};
+constexpr int ROUNDS = 21;
+constexpr int ROUND_MS = 30;
 
 /* Each of these times the ring under one kind of accounting. */
 typedef double timer(const struct ring *ring, const char *events);

@@ -7,12 +7,10 @@
 #include "../agent/crowd.h"
 #include "../agent/figures.h"
 
-enum {
-    PROCESSES = 10000,
-    ROUNDS = 9,
-    QUIET_MS = 60,
-    TARGET_MS = 10,
-};
+constexpr int PROCESSES = 10000;
+constexpr int ROUNDS = 9;
+constexpr int QUIET_MS = 60;
+constexpr int TARGET_MS = 10;
 
 struct live {
     pid_t pid;

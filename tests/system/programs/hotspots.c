@@ -10,10 +10,8 @@
 
 #include "../../profile/hotspot.h"
 
-enum {
-    PAGES = 500, /* for work whose argument is a name */
-    PAGES_AT_ONCE = 100,
-};
+constexpr int PAGES = 500; /* for work whose argument is a name */
+constexpr int PAGES_AT_ONCE = 100;
 
 HOTSPOT static void heavy_loop(uint64_t rounds)
 {

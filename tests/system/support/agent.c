@@ -8,9 +8,7 @@
 #include "check.h"
 #include "sandbox.h"
 
-enum {
-    DRAIN_STAYS_FRESH_MS = 250
-};
+constexpr int DRAIN_STAYS_FRESH_MS = 250;
 
 static bool find_port(struct agent *agent)
 {

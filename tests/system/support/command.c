@@ -107,9 +107,7 @@ struct command *command_expect(struct command *command, int status)
 
 void drop_privilege(void)
 {
-    enum {
-        NOBODY = 65534
-    };
+    constexpr int NOBODY = 65534;
     const char *path = getenv("PATH");
 
     /* The checkout may be below a directory that only its owner can enter. */

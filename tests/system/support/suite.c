@@ -15,10 +15,8 @@
 #include "machine.h"
 #include "sandbox.h"
 
-enum {
-    DEFAULT_SECONDS = 120,
-    EXIT_NOTHING_RAN = 77,
-};
+constexpr int DEFAULT_SECONDS = 120;
+constexpr int EXIT_NOTHING_RAN = 77;
 
 static struct system_test *tests;
 static size_t test_count, test_capacity;
