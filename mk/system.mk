@@ -20,6 +20,11 @@ $(SYSTEM_HELPERS): $(BUILD)/tests/%: $(BUILD)/obj/tests/system/programs/%.o \
 	@mkdir -p $(@D)
 	$(LINK) $(if $(findstring -fsanitize,$(CFLAGS)),,-static) $^ -o $@
 
+# In a static program, GCC's start-up code indexes the unwind tables, which takes 140,000
+# instructions that a test would count. Its calls are weak, so under other names they are skipped.
+$(BUILD)/tests/workload: private LINK += \
+	-Wl,--wrap=__register_frame_info,--wrap=__deregister_frame_info
+
 $(BUILD)/tests/refuse_times.so: tests/system/preload/refuse_times.c $(FLAGS_STAMP)
 	@mkdir -p $(@D)
 	$(COMPILE) -fPIC -shared $< -o $@
