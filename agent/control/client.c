@@ -79,6 +79,8 @@ static int receive(int fd, struct message_header *header, char **body, struct er
     *body = memory_new(header->size + 1, 1);
     if ((result = receive_exactly(fd, *body, header->size, error)) < 0)
         return result;
+    if (header->kind == MESSAGE_FELL_BEHIND)
+        return error_set(error, ENOBUFS, "the agent has dropped counts that were not read in time");
     return header->kind == MESSAGE_REFUSAL ? error_set(error, EPERM, "%s", *body) : 0;
 }
 

@@ -36,6 +36,7 @@ enum message_kind {
     MESSAGE_REFUSAL,
     MESSAGE_SNAPSHOT,
     MESSAGE_REQUESTED_SNAPSHOT,
+    MESSAGE_FELL_BEHIND, /* the watch has ended, since snapshots had to be dropped */
 };
 
 struct message_header {

@@ -195,25 +195,64 @@ void control_server_attend(struct control_server *server)
     free_dropped(server);
 }
 
-static void drop_furthest_behind(struct control_server *server)
+static size_t message_size(const char *message)
+{
+    struct message_header header;
+
+    memcpy(&header, message, sizeof(header));
+    return sizeof(header) + header.size;
+}
+
+/* Afterwards the first message is the one that is being sent. */
+static void forget_sent(struct control_client *client)
+{
+    size_t done = 0;
+
+    while (done < client->sent && done + message_size(client->out.items + done) <= client->sent)
+        done += message_size(client->out.items + done);
+    if (!done)
+        return;
+    client->sent -= done;
+    client->out.count -= done;
+    memmove(client->out.items, client->out.items + done, client->out.count);
+}
+
+/* The client gets the rest of the message that it is reading, and then the reason. */
+static void end_watch(struct control_client *client)
+{
+    struct bytes kept = {};
+    size_t size = message_size(client->out.items);
+
+    memcpy(snapshot_extend(&kept, size), client->out.items, size);
+    message_add_text(&kept, MESSAGE_FELL_BEHIND, "");
+    free(client->out.items);
+    client->out = kept;
+    client->watching = false;
+}
+
+static void limit_backlog(struct control_server *server)
 {
     for (;;) {
         struct control_client *worst = server->clients;
         size_t total = 0;
 
         for (struct control_client *client = server->clients; client; client = client->next) {
+            forget_sent(client);
             total += client->out.count;
             worst = client->out.count > worst->out.count ? client : worst;
         }
         if (total <= BACKLOG_LIMIT || !worst)
             return;
-        drop(worst);
+        if (worst->watching)
+            end_watch(worst);
+        else
+            drop(worst);
     }
 }
 
 void control_server_publish(struct control_server *server, const struct snapshot *snapshot)
 {
-    drop_furthest_behind(server);
+    limit_backlog(server);
     for (struct control_client *client = server->clients; client; client = client->next) {
         if (!client->watching || client->fd < 0)
             continue;

@@ -2,12 +2,10 @@
 
 static struct entry *find_entry(struct ledger *ledger, const struct entry_key *key, bool *is_new)
 {
-    unsigned hash = (unsigned)key->thread;
+    unsigned hash;
     struct entry *entry;
 
-    /* Threads are numbered in sequence, which no hash function could improve on. */
-    if (!key->thread)
-        HASH_VALUE(key, sizeof(*key), hash);
+    HASH_VALUE(key, sizeof(*key), hash);
     HASH_FIND_BYHASHVALUE(hh, ledger->entries, key, sizeof(*key), hash, entry);
     if (!(*is_new = !entry))
         return entry;

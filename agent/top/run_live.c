@@ -15,7 +15,8 @@ static int step(struct source *source, struct error *error)
 {
     int event = source->lost_ns ? -EPIPE : source_step(source, STDIN_FILENO, error);
 
-    return event == -EPIPE ? source_reconnect(source, STDIN_FILENO, error) : event;
+    return event == -EPIPE || event == -ENOBUFS ? source_reconnect(source, STDIN_FILENO, error)
+                                                : event;
 }
 
 static int show(struct view *view, struct error *error)

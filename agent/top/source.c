@@ -180,7 +180,9 @@ int source_step(struct source *source, int other_fd, struct error *error)
     if (result < 0) {
         struct error cause = *error;
 
-        error_format(error, "%s: %.800s" REMEDY, source->agent, cause.text);
+        error_format(error, "%s: %.800s%s", source->agent, cause.text,
+                     result == -ENOBUFS ? "; pmu-top was stopped, or its output is read too slowly"
+                                        : REMEDY);
     }
     return result;
 }

@@ -1,5 +1,6 @@
 /* pmu-top reading from an agent. */
 #include <sys/mount.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 
 #include "support/test.h"
@@ -101,6 +102,40 @@ SYSTEM_TEST(a_stalled_reader_holds_up_nobody_and_a_lost_agent_is_reported, NEEDS
     await_more(top, "rows", 2);
     check_call(kill(agent->command->pid, SIGKILL));
     check_contains(command_errors(command_expect(top, 1)), "the agent has gone away");
+}
+
+static void *wake_often(void *)
+{
+    for (;;)
+        sleep_ms(10);
+    return nullptr;
+}
+
+static void keep_threads_busy(void *unused)
+{
+    for (int i = 0; i < 500; i++)
+        worker_thread(wake_often, nullptr);
+    wake_often(unused);
+}
+
+SYSTEM_TEST(a_reader_that_fell_behind_is_told_so, NEEDS_HOST)
+{
+    struct agent *agent = agent_start(socket_option(), "--interval=10ms");
+    struct command *stalled = start_reading("--json", nullptr);
+    uint64_t peak_kb = 0, kb;
+
+    worker_resume(worker_start("crowd", keep_threads_busy, nullptr));
+    check_call(kill(stalled->pid, SIGSTOP));
+    /* Its backlog of 32 MiB fills, and is given back. */
+    wait_until((kb = process_status(agent->command->pid, "RssAnon", 10), peak_kb = MAX(peak_kb, kb),
+                kb + 20000 < peak_kb),
+               "the agent keeps %ju kB", (uintmax_t)kb);
+    check_call(kill(stalled->pid, SIGCONT));
+
+    const char *errors = command_errors(command_expect(stalled, 1));
+
+    check_contains(errors, "not read in time; pmu-top was stopped");
+    check_equal(count_lines(errors, "gone away"), 0);
 }
 
 SYSTEM_TEST(csv_keeps_its_columns_when_the_agents_events_change, NEEDS_HOST)

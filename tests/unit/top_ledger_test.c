@@ -39,6 +39,25 @@ static void check_sums(struct rig *rig, uint64_t total)
     }
 }
 
+/* uthash stops growing a table whose keys share a hash, which made each search a walk. */
+static void the_names_of_one_thread_are_spread_over_the_table(void **state)
+{
+    struct rig *rig = *state;
+    char name[16];
+
+    for (int i = 0; i < 20000; i++) {
+        snprintf(name, sizeof(name), "name%d", i);
+        rig_add(rig, .pid = 1, .name = name, .cgroup = "/", .counts = {1});
+    }
+    rig_drain(rig, true);
+
+    const UT_hash_table *table = rig->ledger->entries->hh.tbl;
+
+    for (unsigned bucket = 0; bucket < table->num_buckets; bucket++)
+        assert_in_range(table->buckets[bucket].count, 0, 40);
+    check_sums(rig, 20000);
+}
+
 /* Processes come, go, change name and move at random, in frames of several snapshots. */
 static void every_scope_sums_to_what_was_fed(void **state)
 {
@@ -168,6 +187,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         RIG_TEST(every_scope_sums_to_what_was_fed),
+        RIG_TEST(the_names_of_one_thread_are_spread_over_the_table),
         RIG_TEST(a_reused_pid_is_another_row),
         RIG_TEST(a_long_frame_stays_small_and_counts_each_process_once),
         RIG_TEST(idle_rows_are_those_that_may_run_again),
