@@ -10,7 +10,9 @@
  *
  * Weaknesses: a task that is renamed or moved from another CPU keeps its label until its next
  * switch or flush. Work done in interrupts lands on the task that was interrupted. */
+#include "cgroups.bpf.h"
 #include "charge.bpf.h"
+#include "waits.bpf.h"
 
 char LICENSE[] SEC("license") = "GPL";
 
@@ -35,6 +37,7 @@ static __always_inline int flush_cpu(const struct flush_request *request, bool w
 
     task_view_take(&view, bpf_get_current_task_btf());
 
+    __u64 queues = kernel_shows_queues() ? (__u64)view.task->se.cfs_rq->rq : 0;
     struct cpu_record *cpu = cpu_at(request->cpu);
     bool online = request->cpu == bpf_get_smp_processor_id();
     bool unnamed = false;
@@ -48,6 +51,7 @@ static __always_inline int flush_cpu(const struct flush_request *request, bool w
         /* An event that stays in overflow accounting keeps its remainder for its next overflow. */
         __u32 deferred = request->counted & ~request->exact & ~cpu->exact;
 
+        cpu->queues = queues;
         unnamed = stint_confirm(cpu, &view);
         stint_end(cpu, view.task, view.credentials->uid.val,
                   cpu->counted & ~deferred & ~request->abandoned);
@@ -161,7 +165,6 @@ int on_switch(const __u64 *arguments)
         if (!cpu->until_timed)
             cpu->timing.read_ns += timing_lap(cpu);
         charge_built_in(cpu, record, prev, uid);
-        record->switches++;
     }
     split_finish(cpu, prev);
     if (cpu->renaming_task == (__u64)next.task) {
@@ -237,35 +240,4 @@ int on_birth(const __u64 *arguments)
 {
     birth_note((struct task_struct *)arguments[0]);
     return 0;
-}
-
-/* A cgroup may be gone before the agent could ask for its path. */
-static __always_inline int announce_cgroup(const __u64 *arguments)
-{
-    struct cgroup *cgroup = (struct cgroup *)arguments[0];
-    __u32 zero = 0;
-    struct notice *notice = bpf_map_lookup_elem(&notice_scratch, &zero);
-
-    if (!notice || cgroup->root->hierarchy_id != 0)
-        return 0;
-
-    long size = bpf_probe_read_kernel_str(notice->path, CGROUP_PATH_SIZE, (void *)arguments[1]);
-
-    notice->cgroup_id = cgroup->kn->id;
-    /* If the ring is full, the agent counts the loss when it cannot find the path. */
-    if (size > 0)
-        bpf_ringbuf_output(&notices, notice, sizeof(notice->cgroup_id) + size, 0);
-    return 0;
-}
-
-SEC("tp_btf/cgroup_mkdir")
-int on_cgroup_mkdir(const __u64 *arguments)
-{
-    return announce_cgroup(arguments);
-}
-
-SEC("tp_btf/cgroup_rmdir")
-int on_cgroup_rmdir(const __u64 *arguments)
-{
-    return announce_cgroup(arguments);
 }

@@ -4,8 +4,14 @@
 #include "task.bpf.h"
 
 enum {
-    TID_BITS = 22
-}; /* PID_MAX_LIMIT */
+    TID_BITS = 22, /* PID_MAX_LIMIT */
+
+    /* Each change of labels takes a record. So that no thread can use up the pool, it gets a few in
+     * each bank, and more while the bank has not given out many. */
+    FEW_CHANGES = 8,
+    MOST_CHANGES = 64,
+    MOST_EXTRA_CHANGES = 512,
+};
 
 /* The next free record, or 0. The pool's lock is taken once per chunk. */
 static __always_inline __u32 bank_take_record(struct cpu_record *cpu)
@@ -29,7 +35,8 @@ static __always_inline __u32 bank_take_record(struct cpu_record *cpu)
 }
 
 /* The agent has zeroed the counts of every free record. */
-static __always_inline __u32 bank_open_record(struct cpu_record *cpu, const struct task_view *view)
+static __always_inline __u32 bank_open_record(struct cpu_record *cpu, const struct task_view *view,
+                                              __u32 changes)
 {
     __u32 index = bank_take_record(cpu);
     struct task_record *record = record_at(index);
@@ -40,6 +47,7 @@ static __always_inline __u32 bank_open_record(struct cpu_record *cpu, const stru
     }
     task_describe(view, record);
     record->owner = cpu->owner;
+    record->changes = changes;
     record->opened_ns = bpf_ktime_get_ns();
     record->first = record->last = cpu->last;
     /* A newborn may have waited on another CPU before it was moved here. */
@@ -67,21 +75,39 @@ static __always_inline struct index_entry *index_find(struct cpu_record *cpu, __
     return &set->ways[cpu->open.newest % INDEX_WAYS];
 }
 
+static __always_inline bool bank_allows_change(struct cpu_record *cpu, __u32 changes)
+{
+    if (changes <= FEW_CHANGES)
+        return true;
+    if (changes > MOST_CHANGES || cpu->open.extra_changes == MOST_EXTRA_CHANGES)
+        return false;
+    cpu->open.extra_changes++;
+    return true;
+}
+
 static __always_inline __u32 bank_record_for(struct cpu_record *cpu, const struct task_view *view)
 {
     __u32 tag = (__u32)cpu->owner << TID_BITS | view->task->pid;
     struct index_entry *entry = index_find(cpu, tag);
+    __u32 changes = 0;
 
     if (!entry)
         return fixed_record_index(cpu->owner, FIXED_UNKNOWN);
-    if (entry->tag == tag && !cpu->unnamed) {
+    if (entry->tag == tag) {
         struct task_record *record = record_at(entry->record);
 
         /* Tags repeat every 1,024 generations, when the record may be another CPU's. */
-        if (record && record->owner == cpu->owner && task_has_key(view, &record->key))
-            return entry->record;
+        if (record && record->owner == cpu->owner && task_has_identity(view, &record->key)) {
+            if (!cpu->unnamed && task_has_labels(view, &record->key))
+                return entry->record;
+            changes = record->changes + 1;
+            if (!bank_allows_change(cpu, changes)) {
+                task_blur_labels(view, record);
+                return entry->record;
+            }
+        }
     }
     entry->tag = tag;
-    entry->record = bank_open_record(cpu, view);
+    entry->record = bank_open_record(cpu, view, changes);
     return entry->record;
 }

@@ -62,6 +62,8 @@ static __always_inline void charge_built_in(struct cpu_record *cpu, struct task_
 {
     if (!task->pid) {
         record->counted.of[LIFE_CPU_NS] += bpf_ktime_get_ns() - cpu->last.of[LIFE_CPU_NS];
+        record->counted.of[LIFE_SWITCHES] += task_switches(task) - cpu->idle_switches;
+        cpu->idle_switches = task_switches(task);
         return;
     }
 
@@ -83,11 +85,12 @@ static __always_inline void stint_begin(struct cpu_record *cpu, const struct tas
     if (!view->task->pid) {
         /* The scheduler keeps no time for the idle task. */
         cpu->last.of[LIFE_CPU_NS] = bpf_ktime_get_ns();
+        cpu->idle_switches = cpu->idle_switches ?: task_switches(view->task);
         cpu->running = fixed_record_index(cpu->owner, FIXED_IDLE);
         return;
     }
     cpu->last = task_life(view->task);
-    cpu->running = alone ? bank_open_record(cpu, view) : bank_record_for(cpu, view);
+    cpu->running = alone ? bank_open_record(cpu, view, 0) : bank_record_for(cpu, view);
 }
 
 /* Starts a stint for a task that got the CPU unseen: the CPU has just come online, or the kernel
@@ -128,7 +131,10 @@ static __always_inline bool stint_confirm(struct cpu_record *cpu, const struct t
     cpu->unnamed = false;
     if (task_has_names(view, &record->key))
         return true;
-    task_read_names(view, &record->key);
+    if (record->flags & RECORD_RESTLESS)
+        task_blur_labels(view, record);
+    else
+        task_read_names(view, &record->key);
     return false;
 }
 

@@ -26,6 +26,7 @@ extern void *bpf_rdonly_cast(const void *object, __u32 type) __ksym;
 
 /* For a pointer that is a plain number to the verifier. Lockdown allows this way. */
 #define KERNEL_READ(pointer, field) (UNTRUSTED(pointer)->field)
+#define KERNEL_READ_NAME(task, name) task_read_name(UNTRUSTED(task), name)
 
 #else
 
@@ -33,5 +34,6 @@ extern void *bpf_rdonly_cast(const void *object, __u32 type) __ksym;
 #define preemption_on()
 #define UNTRUSTED(pointer) (pointer)
 #define KERNEL_READ(pointer, field) BPF_CORE_READ(pointer, field)
+#define KERNEL_READ_NAME(task, name) BPF_CORE_READ_INTO(name, task, comm)
 
 #endif

@@ -53,9 +53,22 @@ struct {
     __uint(value_size, sizeof(__u32));
 } counters SEC(".maps");
 
+/* What the last walk of a CPU's queues found. These records have no events. */
+struct {
+    __uint(type, BPF_MAP_TYPE_ARRAY);
+    __uint(map_flags, BPF_F_MMAPABLE);
+    __uint(max_entries, WAITER_LIMIT);
+    __uint(key_size, sizeof(__u32));
+    __uint(value_size, __builtin_offsetof(struct task_record, events));
+} waiters SEC(".maps");
+
+enum {
+    NOTICE_BYTES = 512 * 1024
+};
+
 struct {
     __uint(type, BPF_MAP_TYPE_RINGBUF);
-    __uint(max_entries, 256 * 1024);
+    __uint(max_entries, NOTICE_BYTES);
 } notices SEC(".maps");
 
 struct {
@@ -85,5 +98,5 @@ static __always_inline void wake_agent(void)
     __u64 no_cgroup = 0;
 
     /* A ring too full for this has woken the agent already. */
-    bpf_ringbuf_output(&notices, &no_cgroup, sizeof(no_cgroup), 0);
+    bpf_ringbuf_output(&notices, &no_cgroup, sizeof(no_cgroup), BPF_RB_FORCE_WAKEUP);
 }

@@ -38,12 +38,19 @@ static __always_inline int current_task_descends(void)
     return mark_descendants ? descends_from_agent(bpf_get_current_task()) : 0;
 }
 
+/* A switch is counted just before its tracepoint. */
+static __always_inline __u64 task_switches(struct task_struct *task)
+{
+    return task->nvcsw + task->nivcsw;
+}
+
 /* sched_info needs CONFIG_SCHED_INFO. */
 static __always_inline struct life task_life(struct task_struct *task)
 {
     return (struct life){{
         [LIFE_CPU_NS] = task->se.sum_exec_runtime,
         [LIFE_WAIT_NS] = bpf_core_field_exists(task->sched_info) ? task->sched_info.run_delay : 0,
+        [LIFE_SWITCHES] = task_switches(task),
         [LIFE_FAULTS] = task->min_flt + task->maj_flt,
     }};
 }
@@ -81,10 +88,46 @@ static __always_inline void task_read_names(const struct task_view *view, struct
     task_read_name(view->leader, &key->process_name);
 }
 
-static __always_inline bool task_has_key(const struct task_view *view, const struct task_key *key)
+static __always_inline bool task_has_identity(const struct task_view *view,
+                                              const struct task_key *key)
 {
-    return key->task == (__u64)view->task && key->started_ns == view->task->start_time &&
-           key->cgroup_id == view->cgroup_id && task_has_names(view, key);
+    return key->task == (__u64)view->task && key->started_ns == view->task->start_time;
+}
+
+static __always_inline bool task_has_labels(const struct task_view *view,
+                                            const struct task_key *key)
+{
+    return key->cgroup_id == view->cgroup_id && task_has_names(view, key);
+}
+
+/* Marks the labels in which the task now differs from its record. */
+static __always_inline void task_blur_labels(const struct task_view *view,
+                                             struct task_record *record)
+{
+    const struct task_key *key = &record->key;
+
+    record->flags |=
+        RECORD_RESTLESS |
+        (task_has_name(view->task, &key->thread_name) ? 0 : RECORD_MANY_THREAD_NAMES) |
+        (task_has_name(view->leader, &key->process_name) ? 0 : RECORD_MANY_PROCESS_NAMES) |
+        (view->cgroup_id == key->cgroup_id ? 0 : RECORD_MANY_CGROUPS);
+}
+
+/* Adds what depends on who the agent is. The address is a plain number to the verifier. */
+static __always_inline void task_describe_for_agent(struct task_struct *task,
+                                                    struct task_record *record, bool descends)
+{
+    if (descends)
+        record->flags |= RECORD_DESCENDANT;
+    if (!in_pid_namespace)
+        return;
+
+    struct pid *thread_pid = KERNEL_READ(task, thread_pid);
+
+    record->tid = pid_in_agent_namespace(thread_pid);
+    record->pid = pid_in_agent_namespace(process_pid(task));
+    if (!thread_pid)
+        record->flags |= RECORD_ORPHANED;
 }
 
 static __always_inline void task_describe(const struct task_view *view, struct task_record *record)
@@ -102,23 +145,15 @@ static __always_inline void task_describe(const struct task_view *view, struct t
     if (view->leader->tgid != task->tgid)
         record->flags |= RECORD_ORPHANED;
 
+    record->tid = task->pid;
+    record->pid = task->tgid;
+
     /* Read back from the map, the address is a plain number to the verifier. */
     barrier();
     struct task_struct *plain = (struct task_struct *)record->key.task;
 
-    if (mark_descendants &&
-        (view->descent_known ? view->descends : descends_from_agent((__u64)plain)))
-        record->flags |= RECORD_DESCENDANT;
-    if (!in_pid_namespace) {
-        record->tid = task->pid;
-        record->pid = task->tgid;
-        return;
-    }
-
-    struct pid *thread_pid = KERNEL_READ(plain, thread_pid);
-
-    record->tid = pid_in_agent_namespace(thread_pid);
-    record->pid = pid_in_agent_namespace(process_pid(plain));
-    if (!thread_pid)
-        record->flags |= RECORD_ORPHANED;
+    task_describe_for_agent(
+        plain, record,
+        mark_descendants &&
+            (view->descent_known ? view->descends : descends_from_agent((__u64)plain)));
 }

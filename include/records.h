@@ -9,10 +9,13 @@ enum {
     TASK_EVENT_LIMIT = 32, /* one bit each in a mask */
     CHUNK_RECORDS = 32,
     INDEX_WAYS = 8,
-    CGROUP_BEFORE = 0, /* as an id: that of the thread's record before this one */
+    WAITER_LIMIT = 512, /* on one CPU */
+    CGROUP_BEFORE = 0,  /* as an id: that of the thread's record before this one */
 
     TIMED_SWITCH_PERIOD = 251, /* prime, so that the sample does not lock onto a ring of tasks */
     CGROUP_PATH_SIZE = 1024,   /* the kernel's TRACE_CGROUP_PATH_LEN */
+    USUAL_PATH_SIZE =
+        320, /* enough for a container in a pod; longer ones are the first to be lost */
 };
 
 /* Each of a CPU's two banks has these records, ahead of the pool. */
@@ -29,12 +32,20 @@ enum record_flag {
     RECORD_PROCESS_EXITED = 1 << 2,
     RECORD_DESCENDANT = 1 << 3, /* of the agent; set only if asked for */
     RECORD_ORPHANED = 1 << 4,   /* opened so late in an exit that its ids or leader were gone */
+    RECORD_EARLY_WAIT = 1 << 5, /* its wait began before our time; set by the agent */
+
+    /* The thread's labels have changed too often, so this record stays through further changes. */
+    RECORD_RESTLESS = 1 << 8,
+    RECORD_MANY_THREAD_NAMES = 1 << 9,
+    RECORD_MANY_PROCESS_NAMES = 1 << 10,
+    RECORD_MANY_CGROUPS = 1 << 11,
 };
 
 /* The built-in counts that the kernel keeps over a thread's life. */
 enum life_count {
     LIFE_CPU_NS,
     LIFE_WAIT_NS,
+    LIFE_SWITCHES,
     LIFE_FAULTS,
     LIFE_COUNTS
 };
@@ -65,10 +76,10 @@ struct task_record {
     struct life first; /* the thread's own totals, when the record was opened */
     __u64 owner;       /* CPU and generation */
     struct task_key key;
-    __u64 uid;
+    __u32 uid;
+    __u32 changes;    /* of labels, since the thread's first record in this bank */
     struct life last; /* and when it was last charged */
     struct life counted;
-    __u64 switches;
     __u64 events[TASK_EVENT_LIMIT];
 };
 
@@ -87,6 +98,7 @@ struct bank {
     __u32 failed_reads;
     __u32 jumped_reads;
     __u32 missed_switches;
+    __u32 extra_changes; /* records for changes of label past a thread's first few */
 };
 
 /* A sample of the switches since loading, and what they cost. */
@@ -119,12 +131,14 @@ struct cpu_record {
     __u32 until_timed;
     __u32 exact; /* mask of the events that are read at every switch */
     struct life last;
+    __u64 idle_switches; /* the idle task's own total, when it was last charged */
     __u64 renaming_task; /* was preempted between a rename's tracepoint and its copy */
     __u64 last_events[TASK_EVENT_LIMIT];
     __u64 counted;        /* mask of the events that are open here */
     __u64 pool_empty_at;  /* chunk_alarm, when the pool last had no chunk for this CPU */
     __u64 overflows;      /* since loading */
     __u64 overflow_alarm; /* the count of them at which to wake the agent */
+    __u64 queues;         /* the address of its struct rq; 0 if not known */
     struct bank open, closed;
     struct switch_timing timing;
     __u64 timed_at_ns, clock_cost_ns;

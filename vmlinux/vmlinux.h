@@ -25,6 +25,9 @@ enum bpf_map_type {
 
 enum {
     BPF_F_MMAPABLE = 1 << 10,
+    BPF_RB_AVAIL_DATA = 0,
+    BPF_RB_NO_WAKEUP = 1,
+    BPF_RB_FORCE_WAKEUP = 2,
     TASK_DEAD = 0x80,
     PF_KTHREAD = 0x00200000,
     PIDTYPE_TGID = 1,
@@ -88,13 +91,43 @@ struct signal_struct {
     struct pid *pids[4];
 };
 
+struct list_head {
+    struct list_head *next, *prev;
+};
+
+struct rt_prio_array {
+    struct list_head queue[100];
+};
+
+struct rt_rq {
+    struct rt_prio_array active;
+    unsigned int rt_nr_running;
+};
+
+struct rq {
+    struct rt_rq rt;
+    __u64 clock;
+    struct list_head cfs_tasks;
+};
+
+struct cfs_rq {
+    struct rq *rq;
+};
+
 struct sched_entity {
+    struct list_head group_node;
     __u64 sum_exec_runtime;
+    struct cfs_rq *cfs_rq;
+};
+
+struct sched_rt_entity {
+    struct list_head run_list;
 };
 
 struct sched_info {
     unsigned long pcount;
     unsigned long long run_delay;
+    unsigned long long last_queued;
 };
 
 struct file {
@@ -128,6 +161,7 @@ struct task_struct {
     unsigned int __state;
     unsigned int flags;
     struct sched_entity se;
+    struct sched_rt_entity rt;
     struct sched_info sched_info;
     int pid;
     int tgid;
@@ -141,7 +175,7 @@ struct task_struct {
     unsigned long nivcsw;
     unsigned long min_flt;
     unsigned long maj_flt;
-    const struct cred *real_cred;
+    struct cred *real_cred;
     char comm[16];
     struct files_struct *files;
     struct signal_struct *signal;

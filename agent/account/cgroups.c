@@ -20,6 +20,8 @@
 constexpr int ROOT_ID = 1;
 constexpr int FILEID_KERNFS = 0xfe;
 constexpr int KEEP_DRAINS = 3;
+constexpr size_t TABLE_BYTES = 12 << 20;
+constexpr size_t SNAPSHOT_PATH_BYTES = 8 << 20; /* of which the last half is for usual paths */
 
 struct cgroup_path {
     uint64_t id;
@@ -119,6 +121,19 @@ static struct cgroup_path *find(const struct cgroups *cgroups, uint64_t id)
     return path;
 }
 
+static size_t path_size(const char *text)
+{
+    return sizeof(struct cgroup_path) + strlen(text) + 1;
+}
+
+static void forget(struct cgroups *cgroups, struct cgroup_path *path)
+{
+    cgroups->bytes -= path_size(path->text);
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it takes the head to have a predecessor */
+    HASH_DEL(cgroups->table, path);
+    free(path);
+}
+
 static void put_last(struct cgroups *cgroups, struct cgroup_path *path, uint64_t now_ns)
 {
     path->used_ns = now_ns;
@@ -127,30 +142,51 @@ static void put_last(struct cgroups *cgroups, struct cgroup_path *path, uint64_t
     HASH_ADD(hh, cgroups->table, id, sizeof(path->id), path);
 }
 
+static void renew(struct cgroups *cgroups, struct cgroup_path *path, uint64_t now_ns)
+{
+    if (path->used_drain == cgroups->drain)
+        return;
+    HASH_DEL(cgroups->table, path);
+    put_last(cgroups, path, now_ns);
+}
+
 static struct cgroup_path *remember(struct cgroups *cgroups, uint64_t id, const char *raw,
                                     uint64_t now_ns)
 {
     struct cgroup_path *path = find(cgroups, id);
     char clean[CGROUP_NAME_SIZE];
 
-    if (path) {
-        HASH_DEL(cgroups->table, path);
-        free(path);
-    }
+    if (path)
+        forget(cgroups, path);
     text_clean(clean, raw, CGROUP_PATH_SIZE - 1);
 
-    size_t size = strlen(clean) + 1;
+    size_t size = path_size(clean);
 
-    path = memory_new(1, sizeof(*path) + size);
+    while (cgroups->table && cgroups->bytes + size > TABLE_BYTES)
+        forget(cgroups, cgroups->table);
+    cgroups->bytes += size;
+    cgroups->bytes_since_drain += size;
+    path = memory_new(1, size);
     path->id = id;
-    memcpy(path->text, clean, size);
+    stpcpy(path->text, clean);
     put_last(cgroups, path, now_ns);
     return path;
 }
 
 void cgroups_learn(struct cgroups *cgroups, uint64_t id, const char *path, uint64_t now_ns)
 {
-    remember(cgroups, id, path, now_ns);
+    struct cgroup_path *known = find(cgroups, id);
+
+    /* A cgroup is never renamed. */
+    if (known && known->text[0])
+        renew(cgroups, known, now_ns);
+    else
+        remember(cgroups, id, path, now_ns);
+}
+
+bool cgroups_need_a_drain(const struct cgroups *cgroups)
+{
+    return cgroups->bytes_since_drain > TABLE_BYTES / KEEP_DRAINS;
 }
 
 /* Returns "" if the directory cannot be opened. */
@@ -177,6 +213,12 @@ static const char *ask_kernel(const struct cgroups *cgroups, uint64_t id, char p
     return faccessat(fd, "cgroup.procs", F_OK, 0) == 0 ? path + root_length : "";
 }
 
+static bool has_room_for(const struct snapshot *snapshot, const char *path)
+{
+    return snapshot->strings.count <
+           (strlen(path) < USUAL_PATH_SIZE ? SNAPSHOT_PATH_BYTES : SNAPSHOT_PATH_BYTES / 2);
+}
+
 uint32_t cgroups_locate(struct cgroups *cgroups, uint64_t id, struct snapshot *snapshot)
 {
     struct cgroup_path *path = find(cgroups, id);
@@ -187,11 +229,11 @@ uint32_t cgroups_locate(struct cgroups *cgroups, uint64_t id, struct snapshot *s
         /* It may have been removed since the notices were last read. */
         if (!path->text[0] && ring_buffer__consume(cgroups->notices) > 0)
             path = find(cgroups, id);
-    } else if (path->used_drain != cgroups->drain) {
-        HASH_DEL(cgroups->table, path);
-        put_last(cgroups, path, snapshot->time_ns);
+        if (!path)
+            return 0;
     }
-    if (!path->offset && path->text[0])
+    renew(cgroups, path, snapshot->time_ns);
+    if (!path->offset && path->text[0] && has_room_for(snapshot, path->text))
         path->offset = snapshot_add_string(snapshot, path->text);
     return path->offset;
 }
@@ -201,11 +243,10 @@ void cgroups_end_drain(struct cgroups *cgroups, uint64_t now_ns)
     struct cgroup_path *path, *next;
 
     cgroups->drain++;
+    cgroups->bytes_since_drain = 0;
     HASH_ITER (hh, cgroups->table, path, next) {
         if (path->used_ns + KEEP_NS >= now_ns || path->used_drain + KEEP_DRAINS >= cgroups->drain)
             break;
-        /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it takes the head to have a predecessor */
-        HASH_DEL(cgroups->table, path);
-        free(path);
+        forget(cgroups, path);
     }
 }

@@ -8,6 +8,7 @@ struct cgroups {
     int root_fd;               /* of the cgroup2 mount, or -1 */
     char *root_path;
     uint64_t drain;
+    size_t bytes, bytes_since_drain;
     struct ring_buffer *notices; /* borrowed; consuming it calls cgroups_learn */
 };
 
@@ -21,7 +22,11 @@ bool cgroups_lack(const char *path);
 /* Takes the kernel's word for a path, since the directory may be gone when it is needed. */
 void cgroups_learn(struct cgroups *cgroups, uint64_t id, const char *path, uint64_t now_ns);
 
-/* The offset of the path in the snapshot's strings; 0, which is UNKNOWN_NAME, if there is none. */
+/* Whether so many paths have come that, without a drain, some would be forgotten unused. */
+bool cgroups_need_a_drain(const struct cgroups *cgroups);
+
+/* The offset of the path in the snapshot's strings; 0, which is UNKNOWN_NAME, if there is none, or
+ * no room for it. */
 uint32_t cgroups_locate(struct cgroups *cgroups, uint64_t id, struct snapshot *snapshot);
 
 /* Forgets the paths that have been of no use for a while. */

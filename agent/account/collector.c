@@ -16,6 +16,7 @@
 #include "base/log.h"
 
 #define KVM_CHECK_NS (200 * NS_PER_MS)
+#define TRIM_PERIOD_NS (5 * NS_PER_SECOND)
 
 constexpr int ASSUMED_SAMPLE_LIMIT = 2000; /* low, but above one in any tick */
 constexpr int USUAL_BLOCK_BYTES = 4 << 20;
@@ -36,7 +37,7 @@ struct collector {
     struct event_health health[TASK_EVENT_LIMIT];
     uint64_t missed_renames;
     bool hides_guests;
-    uint64_t asked_of_guests_ns;
+    uint64_t asked_of_guests_ns, trimmed_ns;
     int wake_fd; /* an epoll of the notices and of the CPUs' throttling */
     int online_fd;
     int sample_limit_fd; /* closing one at each drain would have RCU wake an idle CPU */
@@ -49,8 +50,8 @@ static int take_notice(void *context, void *data, size_t size)
 
     if (size > sizeof(notice->cgroup_id))
         cgroups_learn(&collector->rows.cgroups, notice->cgroup_id, notice->path, clock_now_ns());
-    else
-        collector->drain_wanted = true;
+    collector->drain_wanted |=
+        size <= sizeof(notice->cgroup_id) || cgroups_need_a_drain(&collector->rows.cgroups);
     return 0;
 }
 
@@ -181,7 +182,7 @@ static int start(struct collector *collector, struct error *error)
 
     /* Asking brings our own CPU time up to date, so that none of the loading is counted. */
     clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
-    snapshot->time_ns = clock_now_ns();
+    snapshot->time_ns = collector->rows.started_ns = clock_now_ns();
     cpu_list_for_each (id, &request->cpus) {
         struct counted_cpu *cpu = &collector->cpus[collector->cpu_count++];
 
@@ -252,6 +253,16 @@ static void describe_new_cpus(struct collector *collector)
     }
 }
 
+/* malloc keeps the small blocks that a burst has freed, unless they are at the heap's end. */
+static void give_back_memory(struct collector *collector)
+{
+    if (collector->snapshot.time_ns - collector->trimmed_ns < TRIM_PERIOD_NS)
+        return;
+    collector->trimmed_ns = collector->snapshot.time_ns;
+    if (mallinfo2().fordblks > USUAL_BLOCK_BYTES)
+        malloc_trim(0);
+}
+
 const struct snapshot *collector_drain(struct collector *collector)
 {
     struct snapshot *snapshot = &collector->snapshot;
@@ -268,6 +279,9 @@ const struct snapshot *collector_drain(struct collector *collector)
     snapshot->span_ns = now_ns - snapshot->time_ns;
     snapshot->time_ns = now_ns;
     snapshot->lost[LOSS_MISSED_RENAME] = missed_renames - collector->missed_renames;
+    if (snapshot->lost[LOSS_MISSED_RENAME])
+        snapshot->lost_ns[LOSS_MISSED_RENAME] =
+            snapshot->lost[LOSS_MISSED_RENAME] * NS_PER_SECOND / clock_ticks_per_second();
     collector->missed_renames = missed_renames;
 
     flush_all(collector->cpus, collector->cpu_count, &collector->context);
@@ -289,6 +303,7 @@ const struct snapshot *collector_drain(struct collector *collector)
         else if (collector->cpus[i].flushed)
             cpu_maintain(&collector->cpus[i], &collector->context);
     }
+    give_back_memory(collector);
     return snapshot;
 }
 

@@ -203,6 +203,7 @@ void cpu_flush(struct counted_cpu *cpu, const struct cpu_context *context)
     cpu->estimated = was_deferred;
     cpu->incomplete = cpu->garbled = 0;
     cpu->busy_ns = 0;
+    cpu->stints = switches - cpu->switches + 1;
     memset(cpu->sums, 0, sizeof(cpu->sums));
     memset(cpu->lost, 0, sizeof(cpu->lost));
     cpu->lost[LOSS_RECORDS_FULL] = record->closed.unrecorded_stints;

@@ -39,7 +39,7 @@ struct counted_cpu {
     bool asleep, flushed, estimated;
     uint32_t incomplete; /* the events that were not counted throughout */
     uint32_t garbled;    /* those of them whose counts mean nothing */
-    uint64_t span_ns, busy_ns;
+    uint64_t span_ns, busy_ns, stints;
     uint64_t sums[TASK_EVENT_LIMIT];
     uint64_t lost[LOSS_REASON_COUNT];
     uint64_t new_overflows, overhead_ns;

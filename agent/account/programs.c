@@ -27,6 +27,8 @@ constexpr int FLUSH_ATTEMPTS = 10000;
 constexpr int TIMED_BATCHES = 6;
 constexpr int TIMED_CALLS = 8;
 
+constexpr size_t WAITER_SIZE = offsetof(struct task_record, events);
+
 #define INITIAL_PID_NAMESPACE 0xEFFFFFFCU /* the kernel's PROC_PID_INIT_INO */
 
 struct features {
@@ -137,9 +139,11 @@ static int load(struct programs *programs, const struct program_needs *needs,
     bpf_program__set_autoload(object->progs.on_overflow, needs->events > 0);
     bpf_program__set_autoload(object->progs.flush_with_times, with_times);
     bpf_program__set_autoload(object->progs.flush, !with_times);
-    bpf_program__set_autoload(object->progs.on_cgroup_mkdir, features->string_reads);
-    bpf_program__set_autoload(object->progs.on_cgroup_rmdir, features->string_reads);
-    /* These two are run by request; they have no tracepoint. */
+    bpf_program__set_autoload(object->progs.on_cgroup_populated, features->string_reads);
+    bpf_program__set_autoload(object->progs.find_waiters,
+                              features->string_reads || features->kfuncs);
+    /* These are run by request; they have no tracepoint. */
+    bpf_program__set_autoattach(object->progs.find_waiters, false);
     bpf_program__set_autoattach(object->progs.flush_with_times, false);
     bpf_program__set_autoattach(object->progs.flush, false);
     result = account_bpf__load(object);
@@ -171,7 +175,8 @@ static int share_maps(struct programs *programs, const struct program_needs *nee
 
     programs->cpus = kernel_map_array(object->maps.cpus, programs->cpus_size);
     programs->records = kernel_map_array(object->maps.records, programs->records_size);
-    if (!programs->cpus || !programs->records)
+    programs->waiters = kernel_map_array(object->maps.waiters, WAITER_LIMIT * WAITER_SIZE);
+    if (!programs->cpus || !programs->records || !programs->waiters)
         return -errno;
     for (uint64_t cpu = 0; cpu < needs->cpu_limit; cpu++)
         programs->cpus[cpu].owner = cpu << 48 | 1;
@@ -180,6 +185,7 @@ static int share_maps(struct programs *programs, const struct program_needs *nee
     set_chunk_alarm(programs);
     programs->notices_fd = bpf_map__fd(object->maps.notices);
     programs->counters_fd = bpf_map__fd(object->maps.counters);
+    programs->find_waiters_fd = bpf_program__fd(object->progs.find_waiters);
     programs->overflow_fd = bpf_program__fd(object->progs.on_overflow);
     return result;
 }
@@ -238,6 +244,8 @@ void programs_close(struct programs *programs)
         munmap(programs->cpus, programs->cpus_size);
     if (programs->records)
         munmap(programs->records, programs->records_size);
+    if (programs->waiters)
+        munmap(programs->waiters, WAITER_LIMIT * WAITER_SIZE);
     account_bpf__destroy(programs->object);
     *programs = (struct programs){};
 }
@@ -273,6 +281,25 @@ int programs_flush(const struct programs *programs, const struct flush_request *
     if (!*online && (result = run_flush(programs, request, false)) == 0)
         __atomic_store_n(&programs->cpus[request->cpu].active, true, __ATOMIC_RELEASE);
     return result;
+}
+
+uint32_t programs_find_waiters(const struct programs *programs, uint32_t cpu)
+{
+    uint64_t argument = cpu;
+    LIBBPF_OPTS(bpf_test_run_opts, options, .ctx_in = &argument, .ctx_size_in = sizeof(argument));
+
+    if (programs->find_waiters_fd < 0 ||
+        bpf_prog_test_run_opts(programs->find_waiters_fd, &options) < 0)
+        return 0;
+    return options.retval;
+}
+
+struct task_record programs_waiter(const struct programs *programs, uint32_t index)
+{
+    struct task_record record = {};
+
+    memcpy(&record, programs->waiters + index * WAITER_SIZE, WAITER_SIZE);
+    return record;
 }
 
 void programs_release_bank(struct programs *programs, uint32_t cpu)

@@ -17,12 +17,12 @@ struct program_needs {
 
 struct programs {
     struct account_bpf *object;
-    int flush_fd, overflow_fd, counters_fd, notices_fd;
+    int flush_fd, find_waiters_fd, overflow_fd, counters_fd, notices_fd;
     bool flush_reads_times;
     bool kernel_counts_waits;
     uint64_t call_ns; /* for the kernel to call a program, which the program cannot time */
     struct cpu_record *cpus;
-    char *records;
+    char *records, *waiters;
     size_t cpus_size, records_size, record_size;
     uint32_t chunk_count;
     uint64_t chunks_returned;
@@ -41,6 +41,10 @@ static inline struct task_record *programs_record(const struct programs *program
 {
     return (struct task_record *)(programs->records + index * programs->record_size);
 }
+
+/* Walks a CPU's queues, and returns how many tasks have been waiting there for a while. */
+uint32_t programs_find_waiters(const struct programs *programs, uint32_t cpu);
+struct task_record programs_waiter(const struct programs *programs, uint32_t index);
 
 /* Zeroes the records of the bank that a CPU's last flush closed, and frees them. */
 void programs_release_bank(struct programs *programs, uint32_t cpu);

@@ -11,12 +11,17 @@ struct noted_record {
     struct counted_cpu *cpu;
 };
 
+struct waiter {
+    struct task_record record;
+    struct counted_cpu *cpu;
+};
+
 static void add_row(struct snapshot *snapshot, struct counted_cpu *cpu, struct snapshot_row *row,
                     const struct task_record *record, struct life life)
 {
     uint64_t counts[COLUMN_LIMIT];
     uint64_t cpu_ns = life.of[LIFE_CPU_NS];
-    uint64_t any = cpu_ns | life.of[LIFE_WAIT_NS] | life.of[LIFE_FAULTS] | record->switches;
+    uint64_t any = cpu_ns | life.of[LIFE_WAIT_NS] | life.of[LIFE_FAULTS] | life.of[LIFE_SWITCHES];
     bool estimated = cpu->estimated || (record->flags & RECORD_RECOVERED && cpu->counters.open);
 
     row->flags |= estimated ? ROW_ESTIMATED : 0;
@@ -24,7 +29,7 @@ static void add_row(struct snapshot *snapshot, struct counted_cpu *cpu, struct s
     counts[COLUMN_CPU_TIME] = cpu_ns;
     counts[COLUMN_WAIT_TIME] = life.of[LIFE_WAIT_NS];
     counts[COLUMN_ESTIMATED_TIME] = estimated || cpu->counters.lacking ? cpu_ns : 0;
-    counts[COLUMN_SWITCHES] = record->switches;
+    counts[COLUMN_SWITCHES] = life.of[LIFE_SWITCHES];
     counts[COLUMN_FAULTS] = life.of[LIFE_FAULTS];
     for (uint32_t event = 0; event < cpu->counters.plan->count; event++) {
         uint64_t count = cpu->garbled & 1U << event
@@ -77,6 +82,23 @@ static uint64_t cgroup_id_of(const struct row_maker *maker, const struct noted_r
     return id;
 }
 
+static void note_loss(struct snapshot *snapshot, enum loss_reason reason, struct life life)
+{
+    snapshot->lost[reason]++;
+    snapshot->lost_ns[reason] += life.of[LIFE_CPU_NS];
+}
+
+/* A label that took too many values within a record becomes (other). */
+static void blur_labels(struct snapshot *snapshot, struct snapshot_row *row, uint32_t flags)
+{
+    if (flags & RECORD_MANY_THREAD_NAMES)
+        stpcpy(row->thread_name, OTHER_NAME);
+    if (flags & RECORD_MANY_PROCESS_NAMES)
+        stpcpy(row->process_name, OTHER_NAME);
+    if (flags & RECORD_MANY_CGROUPS)
+        row->cgroup = snapshot_add_string(snapshot, OTHER_NAME);
+}
+
 static void add_task_row(struct row_maker *maker, struct snapshot *snapshot,
                          const struct noted_record *noted)
 {
@@ -86,6 +108,7 @@ static void add_task_row(struct row_maker *maker, struct snapshot *snapshot,
     bool orphaned = record->flags & RECORD_ORPHANED;
     const union task_name *process_name =
         orphaned ? &thread->process_name : &record->key.process_name;
+    struct life life = thread_settle(&maker->threads, thread, record);
     struct snapshot_row row = {
         .thread = thread->serial,
         .slot = thread->slot,
@@ -99,21 +122,29 @@ static void add_task_row(struct row_maker *maker, struct snapshot *snapshot,
         .cpu = cpu->id,
         .pid = orphaned ? thread->pid : record->pid,
         .tid = orphaned ? thread->tid : record->tid,
-        .uid = (uint32_t)record->uid,
+        .uid = record->uid,
         .cgroup = cgroups_locate(&maker->cgroups, cgroup_id_of(maker, noted), snapshot),
     };
 
-    snapshot->lost[LOSS_UNKNOWN_CGROUP] += !row.cgroup;
     clean_name(row.thread_name, &record->key.thread_name);
     if (memcmp(process_name->words, record->key.thread_name.words, sizeof(*process_name)) == 0)
         memcpy(row.process_name, row.thread_name, TASK_NAME_SIZE);
     else
         clean_name(row.process_name, process_name);
+    blur_labels(snapshot, &row, record->flags);
+    if (record->flags &
+        (RECORD_MANY_THREAD_NAMES | RECORD_MANY_PROCESS_NAMES | RECORD_MANY_CGROUPS))
+        note_loss(snapshot, LOSS_RESTLESS_LABELS, life);
+    if (!row.cgroup)
+        note_loss(snapshot, LOSS_UNKNOWN_CGROUP, life);
+    /* Only events can go astray there: the built-in counts are recovered. */
+    if (record->flags & RECORD_RECOVERED && cpu->counters.open)
+        snapshot->lost_ns[LOSS_MISSED_SWITCH] += life.of[LIFE_CPU_NS];
     if (orphaned && !thread->named_ns) {
-        snapshot->lost[LOSS_UNKNOWN_TASK]++;
+        note_loss(snapshot, LOSS_UNKNOWN_TASK, life);
         row = unknown_row(cpu->id);
     }
-    add_row(snapshot, cpu, &row, record, thread_settle(&maker->threads, thread, record));
+    add_row(snapshot, cpu, &row, record, life);
 }
 
 static void add_fixed_rows(struct snapshot *snapshot, struct counted_cpu *cpu,
@@ -127,6 +158,7 @@ static void add_fixed_rows(struct snapshot *snapshot, struct counted_cpu *cpu,
     struct snapshot_row row = unknown_row(cpu->id);
 
     add_row(snapshot, cpu, &row, unknown, unknown->counted);
+    snapshot->lost_ns[LOSS_RECORDS_FULL] += unknown->counted.of[LIFE_CPU_NS];
 
     uint64_t idle_ns = idle->counted.of[LIFE_CPU_NS];
 
@@ -135,7 +167,8 @@ static void add_fixed_rows(struct snapshot *snapshot, struct counted_cpu *cpu,
         idle_ns = MAX(idle_ns, cpu->span_ns - MIN(cpu->span_ns, cpu->busy_ns));
     row.flags = ROW_IDLE;
     add_row(snapshot, cpu, &row, idle,
-            (struct life){.of[LIFE_CPU_NS] = idle_ns - MIN(idle_ns, cpu->idle_advanced_ns)});
+            (struct life){.of[LIFE_CPU_NS] = idle_ns - MIN(idle_ns, cpu->idle_advanced_ns),
+                          .of[LIFE_SWITCHES] = idle->counted.of[LIFE_SWITCHES]});
     cpu->idle_advanced_ns = 0;
 }
 
@@ -168,6 +201,41 @@ static void note_bank(struct row_maker *maker, struct counted_cpu *cpu,
     }
 }
 
+/* Of a wait that began before we did, only the rest is counted. */
+static void set_wait_so_far(struct task_record *record, uint64_t started_ns)
+{
+    uint64_t wait_ns = record->last.of[LIFE_WAIT_NS] - record->first.of[LIFE_WAIT_NS];
+
+    if (wait_ns > record->opened_ns - started_ns) {
+        wait_ns = record->opened_ns - started_ns;
+        record->first.of[LIFE_WAIT_NS] = record->last.of[LIFE_WAIT_NS] - wait_ns;
+        record->flags |= RECORD_EARLY_WAIT;
+    }
+    record->counted.of[LIFE_WAIT_NS] = wait_ns;
+}
+
+/* Each waiting task gets a record of its wait so far. thread_settle then gives out what is new of
+ * it, and when the wait ends, only the rest. */
+static void note_waiters(struct row_maker *maker, struct counted_cpu *cpus, size_t cpu_count,
+                         const struct programs *programs)
+{
+    snapshot_empty(&maker->waiters);
+    for (struct counted_cpu *cpu = cpus; cpu < cpus + cpu_count; cpu++) {
+        uint32_t count = cpu->flushed && cpu->online ? programs_find_waiters(programs, cpu->id) : 0;
+
+        for (uint32_t i = 0; i < count; i++)
+            *snapshot_extend(&maker->waiters, 1) =
+                (struct waiter){programs_waiter(programs, i), cpu};
+    }
+    for (size_t i = 0; i < maker->waiters.count; i++) {
+        struct waiter *waiter = &maker->waiters.items[i];
+
+        set_wait_so_far(&waiter->record, maker->started_ns);
+        *snapshot_extend(&maker->noted, 1) = (struct noted_record){
+            &waiter->record, threads_note(&maker->threads, &waiter->record), waiter->cpu};
+    }
+}
+
 void rows_make(struct row_maker *maker, struct counted_cpu *cpus, size_t cpu_count,
                struct programs *programs, struct snapshot *snapshot)
 {
@@ -182,6 +250,7 @@ void rows_make(struct row_maker *maker, struct counted_cpu *cpus, size_t cpu_cou
     for (struct counted_cpu *cpu = cpus; cpu < end; cpu++)
         if (cpu->flushed)
             note_bank(maker, cpu, programs);
+    note_waiters(maker, cpus, cpu_count, programs);
     for (size_t i = 0; i < maker->noted.count; i++) {
         const struct noted_record *noted = &maker->noted.items[i];
 
@@ -211,4 +280,5 @@ void row_maker_destroy(struct row_maker *maker)
     threads_destroy(&maker->threads);
     cgroups_close(&maker->cgroups);
     free(maker->noted.items);
+    free(maker->waiters.items);
 }

@@ -33,6 +33,7 @@ void snapshot_destroy(struct snapshot *snapshot)
 void snapshot_reset(struct snapshot *snapshot)
 {
     memset(snapshot->lost, 0, sizeof(snapshot->lost));
+    memset(snapshot->lost_ns, 0, sizeof(snapshot->lost_ns));
     snapshot->overhead_ns = 0;
     snapshot->cpus.count = snapshot->uncore.count = 0;
     snapshot_empty(&snapshot->rows);

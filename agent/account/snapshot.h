@@ -22,6 +22,7 @@
     X(RECORDS_FULL, "records_full")                                                                \
     X(MISSED_SWITCH, "missed_switch")                                                              \
     X(MISSED_RENAME, "missed_rename")                                                              \
+    X(RESTLESS_LABELS, "restless_labels")                                                          \
     X(UNKNOWN_TASK, "unknown_task")                                                                \
     X(UNKNOWN_CGROUP, "unknown_cgroup")                                                            \
     X(READ_FAILED, "read_failed")                                                                  \
@@ -141,8 +142,9 @@ struct snapshot {
     uint64_t time_ns; /* CLOCK_MONOTONIC */
     uint64_t span_ns; /* since the drain before */
     uint64_t lost[LOSS_REASON_COUNT];
-    uint64_t overhead_ns;      /* in the kernel programs */
-    struct cpu_list unwatched; /* online, but not among the chosen CPUs */
+    uint64_t lost_ns[LOSS_REASON_COUNT]; /* the CPU time whose counts that touched */
+    uint64_t overhead_ns;                /* in the kernel programs */
+    struct cpu_list unwatched;           /* online, but not among the chosen CPUs */
     SNAPSHOT_ARRAY(struct snapshot_column) columns;
     SNAPSHOT_ARRAY(struct snapshot_event) events;
     SNAPSHOT_ARRAY(struct snapshot_cpu) cpus; /* those that have been online, in order */

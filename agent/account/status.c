@@ -46,6 +46,28 @@ static void add_coverage(struct snapshot_event *event, const struct coverage *co
     event->running_ns += coverage->recent.running_ns;
 }
 
+/* An estimate of the CPU time that a CPU's losses touched, where no row tells. */
+static uint64_t time_lost(const struct counted_cpu *cpu, enum loss_reason reason)
+{
+    uint64_t times = cpu->lost[reason];
+
+    if (!times)
+        return 0;
+    switch (reason) {
+    case LOSS_READ_FAILED:
+    case LOSS_COUNTER_JUMPED:
+        return cpu->busy_ns / cpu->stints * MIN(times, cpu->stints);
+    case LOSS_THROTTLED:
+        return MIN(cpu->busy_ns, NS_PER_SECOND / clock_ticks_per_second());
+    case LOSS_NOT_SCHEDULED:
+    case LOSS_COUNTER_STOPPED:
+    case LOSS_MISSED_OVERFLOW:
+        return cpu->busy_ns;
+    default:
+        return 0;
+    }
+}
+
 static void report_cpu(struct snapshot *snapshot, const struct counted_cpu *cpu,
                        const struct cpu_description *description)
 {
@@ -61,8 +83,10 @@ static void report_cpu(struct snapshot *snapshot, const struct counted_cpu *cpu,
     if (!cpu->flushed)
         return;
     snapshot->overhead_ns += cpu->overhead_ns;
-    for (size_t reason = 0; reason < LOSS_REASON_COUNT; reason++)
+    for (enum loss_reason reason = 0; reason < LOSS_REASON_COUNT; reason++) {
         snapshot->lost[reason] += cpu->lost[reason];
+        snapshot->lost_ns[reason] += time_lost(cpu, reason);
+    }
     for (size_t i = 0; i < snapshot->events.count; i++) {
         struct snapshot_event *event = &snapshot->events.items[i];
 

@@ -96,6 +96,9 @@ struct thread *threads_note(struct threads *threads, const struct task_record *r
     for (int count = 0; count < LIFE_COUNTS; count++) {
         uint64_t origin = MIN(thread->origin.of[count], record->first.of[count]);
 
+        /* The record that ends such a wait starts from where it began. */
+        if (count == LIFE_WAIT_NS && thread->flags & RECORD_EARLY_WAIT)
+            origin = thread->origin.of[count];
         /* Its earliest record may come late, from a CPU that was flushed first. */
         thread->given.of[count] -= thread->origin.of[count] - origin;
         thread->origin.of[count] = origin;

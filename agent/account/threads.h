@@ -16,7 +16,7 @@ struct thread {
     uint32_t slot;
     uint32_t last_drain, gapless_epoch;
     uint16_t recent_at; /* the one place in `recent` that may lead here */
-    uint8_t flags;      /* of all its records */
+    uint8_t flags;      /* the low eight, of all its records */
     bool has_recovered; /* a record of this drain, not yet settled */
 
     /* From its newest record that had them, for orphaned records. */

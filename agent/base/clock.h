@@ -5,6 +5,7 @@
 
 #define NS_PER_MS UINT64_C(1000000)
 #define NS_PER_SECOND UINT64_C(1000000000)
+#define NS_PER_HOUR (3600 * NS_PER_SECOND)
 
 static inline uint64_t clock_read_ns(clockid_t clock)
 {

@@ -31,7 +31,7 @@ int channel_receive_request(int channel)
 int channel_send_reply(int channel, const struct channel_reply *reply)
 {
     union descriptor_room room = {.header = {CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS}};
-    struct iovec data = {(void *)&reply->page_number, sizeof(reply->page_number)};
+    struct iovec data = {(void *)&reply->layout, sizeof(reply->layout)};
     struct msghdr message = {.msg_iov = &data,
                              .msg_iovlen = 1,
                              .msg_control = &room,
@@ -44,7 +44,7 @@ int channel_send_reply(int channel, const struct channel_reply *reply)
 int channel_receive_reply(int channel, struct channel_reply *reply)
 {
     union descriptor_room room;
-    struct iovec data = {&reply->page_number, sizeof(reply->page_number)};
+    struct iovec data = {&reply->layout, sizeof(reply->layout)};
     struct msghdr message = {
         .msg_iov = &data, .msg_iovlen = 1, .msg_control = &room, .msg_controllen = sizeof(room)};
     int result = result_of(recvmsg(channel, &message, MSG_CMSG_CLOEXEC));

@@ -2,7 +2,7 @@
  * privileged side ever reads from the other. A page comes back as a sealed memory file. */
 #pragma once
 
-#include <stdint.h>
+#include "export/page_format.h"
 
 enum channel_request {
     CHANNEL_READY = 'r', /* the HTTP process has started; there is no reply */
@@ -11,8 +11,8 @@ enum channel_request {
 };
 
 struct channel_reply {
-    uint64_t page_number; /* changes when the page does; 0 if there is none */
-    int fd;               /* or -1 */
+    struct page_layout layout;
+    int fd; /* or -1 */
 };
 
 /* All return a negative errno on failure, -EPIPE when the other side is gone. */

@@ -1,6 +1,7 @@
 #include "export/connections.h"
 
 #include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <sys/param.h>
 #include <sys/resource.h>
 
@@ -11,12 +12,15 @@ constexpr int OTHER_DESCRIPTORS = 16;
 constexpr int DESCRIPTORS_EACH = 2; /* its socket, and the page that it is being sent */
 constexpr int IPV6_NETWORK_BYTES = 8;
 
+constexpr size_t BURDEN_BYTES = 32 << 20;
+constexpr int PAGES_ALWAYS_ALLOWED = 4; /* however large the user has let a page grow */
+constexpr int UNSENT_BYTES = 64 << 10;
+
 static const uint64_t phase_seconds[] = {
     [PHASE_FIRST_REQUEST] = 10,
     [PHASE_RESPONSE] = 30,
-    [PHASE_IDLE] = 90, /* longer than a scrape
-                          interval of a minute,
-                          so keep-alive works */
+    /* Longer than a scrape interval of a minute, so that keep-alive works. */
+    [PHASE_IDLE] = 90,
 };
 
 struct peer {
@@ -30,7 +34,9 @@ struct connection {
     int fd;
     struct peer *peer; /* NULL once it has been hung up on */
     uint64_t since_ns, deadline_ns;
+    struct burden burden;
     struct connection *prev, *next;
+    struct connection *burdened_prev, *burdened_next;
 };
 
 void connections_init(struct connections *connections)
@@ -60,10 +66,18 @@ static struct in6_addr peer_address(const struct sockaddr *address)
     return result;
 }
 
+static void unburden(struct connections *connections, struct connection *connection)
+{
+    if (connection->burden.page)
+        DL_DELETE2(connections->burdened, connection, burdened_prev, burdened_next);
+    connection->burden = (struct burden){};
+}
+
 static void detach(struct connections *connections, struct connection *connection)
 {
     struct peer *peer = connection->peer;
 
+    unburden(connections, connection);
     connection->peer = nullptr;
     connections->count--;
     DL_DELETE(peer->connections, connection);
@@ -119,6 +133,8 @@ struct connection *connections_add(struct connections *connections, int fd,
         peer->address = key;
         HASH_ADD(hh, connections->peers, address, sizeof(key), peer);
     }
+    /* Or the kernel would take a whole page for a client that reads nothing, and keep it. */
+    setsockopt(fd, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &UNSENT_BYTES, sizeof(UNSENT_BYTES));
     *connection = (struct connection){.fd = fd, .peer = peer};
     peer->count++;
     append_in_phase(connection, PHASE_FIRST_REQUEST);
@@ -134,10 +150,33 @@ void connections_remove(struct connections *connections, struct connection *conn
     free(connection);
 }
 
-void connection_enter(struct connection *connection, enum connection_phase phase)
+void connections_send(struct connections *connections, struct connection *connection,
+                      struct burden burden)
+{
+    size_t bytes = 0, limit = MAX(BURDEN_BYTES, 2 * PAGES_ALWAYS_ALLOWED * burden.page_bytes);
+    uint64_t page = 0;
+    struct connection *reader, *next;
+
+    if (!connection->peer)
+        return;
+    connection->burden = burden;
+    DL_PREPEND2(connections->burdened, connection, burdened_prev, burdened_next);
+    DL_FOREACH_SAFE2 (connections->burdened, reader, next, burdened_next) {
+        /* A page may be shared in two formats. */
+        bytes += reader->burden.private_bytes +
+                 (reader->burden.page == page ? 0 : 2 * reader->burden.page_bytes);
+        page = reader->burden.page;
+        if (bytes > limit)
+            hang_up(connections, reader);
+    }
+}
+
+void connection_enter(struct connections *connections, struct connection *connection,
+                      enum connection_phase phase)
 {
     if (!connection->peer)
         return;
+    unburden(connections, connection);
     DL_DELETE(connection->peer->connections, connection);
     append_in_phase(connection, phase);
 }

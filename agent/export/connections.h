@@ -16,8 +16,15 @@ enum connection_phase {
     PHASE_IDLE,
 };
 
+/* The memory that a response holds until it has been sent. */
+struct burden {
+    uint64_t page; /* the same for those that share one */
+    size_t page_bytes, private_bytes;
+};
+
 struct connections {
     struct peer *peers;
+    struct connection *burdened; /* the latest first */
     uint32_t count, limit;
 };
 
@@ -27,7 +34,12 @@ void connections_init(struct connections *connections);
 struct connection *connections_add(struct connections *connections, int fd,
                                    const struct sockaddr *address);
 void connections_remove(struct connections *connections, struct connection *connection);
-void connection_enter(struct connection *connection, enum connection_phase phase);
+void connection_enter(struct connections *connections, struct connection *connection,
+                      enum connection_phase phase);
+
+/* Notes a response, and hangs up on the slowest readers if all of them hold too much. */
+void connections_send(struct connections *connections, struct connection *connection,
+                      struct burden burden);
 
 /* Hangs up on those that are out of time, and forgets the peers that have left. */
 void connections_expire(struct connections *connections);

@@ -1,6 +1,8 @@
 #include "export/exposition.h"
 
 #include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
 
 constexpr int NS_DIGITS = 9;
 constexpr int TOTAL_DIGITS = 39;
@@ -17,9 +19,9 @@ static char *escape(char *to, const char *text, bool quoted)
     return to;
 }
 
-struct family family_begin(FILE *out, const char *help, const char *name_format, ...)
+struct family family_begin(struct exposition *page, const char *help, const char *name_format, ...)
 {
-    struct family family = {.out = out};
+    struct family family = {.page = page};
     char escaped[2 * sizeof((struct snapshot_column){}.help)];
     va_list arguments;
 
@@ -28,14 +30,9 @@ struct family family_begin(FILE *out, const char *help, const char *name_format,
     va_end(arguments);
     family.name_length = strlen(family.name);
     escape(escaped, help, false);
-    fprintf(out, "# HELP %s %s\n# TYPE %s %s\n", family.name, escaped, family.name,
+    fprintf(page->out, "# HELP %s %s\n# TYPE %s %s\n", family.name, escaped, family.name,
             strcmp(strrchr(family.name, '_'), "_total") == 0 ? "counter" : "gauge");
     return family;
-}
-
-void family_write_real(const struct family *family, const char *labels, double value)
-{
-    fprintf(family->out, "%s%s %.17g\n", family->name, labels, value);
 }
 
 /* printf has no 128-bit conversion. Writes backwards from `end`, and returns the start. */
@@ -54,23 +51,64 @@ static char *format_total(char *end, total_t total, int decimals)
     return end;
 }
 
-void family_write(const struct family *family, const char *labels, total_t count, double scale)
+static void write_real(FILE *out, double value)
 {
-    char text[TOTAL_DIGITS + sizeof(" .\n")];
-    char *end = text + sizeof(text) - 1;
+    fprintf(out, " %.17g", value);
+}
+
+void value_write(FILE *out, total_t count, double scale)
+{
+    char text[TOTAL_DIGITS + sizeof(" .")];
+    char *end = text + sizeof(text);
 
     if (scale != 1 && scale != SECONDS_PER_NS) {
-        family_write_real(family, labels, (double)count * scale);
+        write_real(out, (double)count * scale);
         return;
     }
 
     char *start = format_total(end, count, scale == 1 ? 0 : NS_DIGITS) - 1;
 
     *start = ' ';
-    *end = '\n';
-    fwrite_unlocked(family->name, 1, family->name_length, family->out);
-    fputs_unlocked(labels, family->out);
-    fwrite_unlocked(start, 1, (size_t)(end + 1 - start), family->out);
+    fwrite_unlocked(start, 1, (size_t)(end - start), out);
+}
+
+static FILE *begin_sample(const struct family *family, const char *labels)
+{
+    FILE *out = family->page->out;
+
+    family->page->samples++;
+    fwrite_unlocked(family->name, 1, family->name_length, out);
+    fputs_unlocked(labels, out);
+    return out;
+}
+
+void family_write_real(const struct family *family, const char *labels, double value)
+{
+    write_real(begin_sample(family, labels), value);
+    putc_unlocked('\n', family->page->out);
+}
+
+void family_write(const struct family *family, const char *labels, total_t count, double scale)
+{
+    value_write(begin_sample(family, labels), count, scale);
+    putc_unlocked('\n', family->page->out);
+}
+
+void family_write_tracked(const struct family *family, const char *labels,
+                          struct tracked_total *total, double scale, uint64_t born_ns)
+{
+    struct exposition *page = family->page;
+
+    if (!total->last_ns || total->last_ns != page->previous_page_ns) {
+        total->first_ns = page->written_ns;
+        total->start = total->shown;
+    }
+    total->last_ns = page->written_ns;
+    total->shown = total->value;
+    if (page->written_ns - total->first_ns < STARTS_KEPT_NS)
+        *snapshot_extend(&page->starts, 1) =
+            (struct series_start){total->start, scale, total->first_ns, born_ns, page->samples};
+    family_write(family, labels, total->value, scale);
 }
 
 char *labels_format(const char *name, ...)

@@ -1,11 +1,12 @@
 /* A scrape's text, in a sealed memory file that any number of requests can share. */
 #pragma once
 
+#include "export/page_format.h"
 #include "export/totals.h"
 
 struct page {
     int fd; /* -1 if the last rendering failed */
-    uint64_t number;
+    struct page_layout layout;
 };
 
 /* Publishes the totals and replaces the page. Logs a failure. */

@@ -43,14 +43,16 @@ static enum MHD_Result send_unavailable(struct MHD_Connection *connection)
                      "the collector is not answering\n");
 }
 
-static bool accepts_gzip(struct MHD_Connection *connection)
+/* Whether the header lists the choice, with a quality above zero. */
+static bool accepts(struct MHD_Connection *connection, const char *name, const char *choice)
 {
-    const char *gzip = strcasestr(header(connection, MHD_HTTP_HEADER_ACCEPT_ENCODING), "gzip");
+    const char *found = strcasestr(header(connection, name), choice);
     char quality[8] = "1";
 
-    if (gzip)
-        sscanf(gzip + strlen("gzip"), " ; %*1[qQ] = %7[0-9.]", quality);
-    return gzip && strtod(quality, nullptr) > 0;
+    for (const char *at = found; at && *at && *at != ','; at++)
+        if (*at == ';')
+            sscanf(at, "; %*1[qQ] = %7[0-9.]", quality);
+    return found && strtod(quality, nullptr) > 0;
 }
 
 static bool is_admitted(struct MHD_Connection *connection, const struct secrets *secrets)
@@ -75,22 +77,49 @@ void routes_screen(struct MHD_Connection *connection, const char *method)
         send_text(connection, MHD_HTTP_BAD_REQUEST, PLAIN_TEXT, "send no body\n");
 }
 
-enum MHD_Result routes_answer(struct MHD_Connection *connection, const char *path,
-                              struct page_client *pages, const struct secrets *secrets)
+struct connection *connection_of(struct MHD_Connection *connection)
+{
+    return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+}
+
+static enum MHD_Result send_page(struct site *site, struct MHD_Connection *connection,
+                                 const char *method)
+{
+    struct page_request request = {
+        .open_metrics = accepts(connection, MHD_HTTP_HEADER_ACCEPT, "application/openmetrics-text"),
+        .gzip = accepts(connection, MHD_HTTP_HEADER_ACCEPT_ENCODING, "gzip"),
+    };
+    bool keeps_series = request.open_metrics ||
+                        *header(connection, "X-Prometheus-Scrape-Timeout-Seconds") ||
+                        MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, "scraper");
+
+    if (keeps_series && strcmp(method, MHD_HTTP_METHOD_GET) == 0)
+        request.scraper = scrapers_find(&site->scrapers, connection);
+
+    struct page_answer answer = page_client_fetch(&site->pages, &request);
+
+    if (!answer.response)
+        return send_unavailable(connection);
+    connections_send(&site->connections, connection_of(connection),
+                     (struct burden){site->pages.layout.written_ns, site->pages.layout.text_size,
+                                     answer.private_bytes});
+    return MHD_queue_response(connection, MHD_HTTP_OK, answer.response);
+}
+
+enum MHD_Result routes_answer(struct site *site, struct MHD_Connection *connection,
+                              const char *method, const char *path)
 {
     /* It tells nothing about the host, and probes have no password. */
     if (strcmp(path, "/healthz") == 0)
-        return page_client_ping(pages) ? send_text(connection, MHD_HTTP_OK, PLAIN_TEXT, "ok\n")
-                                       : send_unavailable(connection);
-    if (!is_admitted(connection, secrets))
+        return page_client_ping(&site->pages)
+                   ? send_text(connection, MHD_HTTP_OK, PLAIN_TEXT, "ok\n")
+                   : send_unavailable(connection);
+    if (!is_admitted(connection, site->secrets))
         return send_text(connection, MHD_HTTP_UNAUTHORIZED, PLAIN_TEXT,
                          "a name and password are needed\n");
     if (strcmp(path, "/") == 0)
         return send_text(connection, MHD_HTTP_OK, "text/html; charset=utf-8", landing_page);
     if (strcmp(path, "/metrics") != 0)
         return send_text(connection, MHD_HTTP_NOT_FOUND, PLAIN_TEXT, "not found; try /metrics\n");
-
-    struct MHD_Response *page = page_client_fetch(pages, accepts_gzip(connection));
-
-    return page ? MHD_queue_response(connection, MHD_HTTP_OK, page) : send_unavailable(connection);
+    return send_page(site, connection, method);
 }

@@ -2,9 +2,15 @@
 
 #include <math.h>
 
+#include "base/cleanup.h"
+
 #define RECENT_NS 30e9F /* the mean age of a count in a window of a minute */
 
 constexpr int SPARE_DORMANT = 1024;
+
+/* A scope keeps names of this many bytes for each place on its page, and some to spare. */
+constexpr size_t NAME_BYTES_PER_PLACE = 4096;
+constexpr size_t SPARE_NAME_BYTES = 2 << 20;
 
 static size_t key_size(const char *name)
 {
@@ -36,7 +42,7 @@ static void series_free(struct series *series)
 void scope_export(const struct scope *scope, struct series *series)
 {
     series->exported = true;
-    series->shown = false;
+    series->needed_until_ns = 0;
     if (!series->totals)
         series->totals = memory_new(scope->columns, sizeof(*series->totals));
 }
@@ -59,7 +65,7 @@ static void change_columns(struct series *series, const int32_t *sources, size_t
         return;
 
     struct series_cell *cells = memory_new(columns, sizeof(*cells));
-    total_t *totals = series->totals ? memory_new(columns, sizeof(*totals)) : nullptr;
+    struct tracked_total *totals = series->totals ? memory_new(columns, sizeof(*totals)) : nullptr;
     uint32_t unmeasured = 0;
 
     for (size_t column = 0; column < columns; column++) {
@@ -114,6 +120,7 @@ struct series *scope_add(struct scope *scope, const struct series_key *key)
     struct series *series = series_new(scope, key);
 
     series->unmeasured = UINT32_MAX;
+    scope->name_bytes += strlen(series->name);
     HASH_ADD_KEYPTR(hh, scope->table, &series->pid, key_size(series->name), series);
     return series;
 }
@@ -150,7 +157,7 @@ void scope_count(struct scope *scope, struct series *series, const uint64_t *cou
     }
     if (series->dormant)
         wake(scope, series);
-    if (!series->touched && !series->exported)
+    if (!series->touched && (series->leaving || !series->exported))
         *snapshot_extend(&scope->waiting, 1) = series;
     series->touched = true;
 }
@@ -158,6 +165,7 @@ void scope_count(struct scope *scope, struct series *series, const uint64_t *cou
 static void forget(struct scope *scope, struct series *series)
 {
     HASH_DEL(scope->table, series);
+    scope->name_bytes -= strlen(series->name);
     shared_text_release(&scope->cgroups, series->cgroup);
     series_free(series);
 }
@@ -172,12 +180,27 @@ void scope_release(struct scope *scope, struct series *series)
     }
     series->dormant = true;
     DL_APPEND(scope->dormant, series);
-    if (++scope->dormant_count > 4 * scope->limits.series + SPARE_DORMANT) {
+    scope->dormant_count++;
+    while (scope->dormant_count > 4 * scope->limits.series + SPARE_DORMANT ||
+           (scope->dormant && scope_is_over_its_bytes(scope))) {
         struct series *oldest = scope->dormant;
 
         wake(scope, oldest);
         forget(scope, oldest);
     }
+}
+
+void scope_withdraw(struct scope *scope, struct series *series, uint64_t now_ns)
+{
+    series->exported = series->leaving = series->held_back = false;
+    series->withdrawn_ns = now_ns;
+    free(TAKE_PTR(series->labels));
+    scope_release(scope, series);
+}
+
+bool scope_is_over_its_bytes(const struct scope *scope)
+{
+    return scope->name_bytes > NAME_BYTES_PER_PLACE * scope->limits.series + SPARE_NAME_BYTES;
 }
 
 void scope_move_hold(struct scope *scope, struct series *from, struct series *to, uint64_t now_ns)

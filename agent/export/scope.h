@@ -4,9 +4,8 @@
 #include "account/snapshot.h"
 #include "base/shared_text.h"
 #include "base/table.h"
-
-/* Wide enough for any machine's cycles over any uptime. */
-typedef unsigned __int128 total_t __attribute__((aligned(8)));
+#include "export/total.h"
+#include "export/turnover.h"
 
 struct series_key {
     uint32_t pid, tid;
@@ -20,18 +19,22 @@ struct series_cell {
 
 struct series {
     struct series_cell *cells;
-    total_t *totals;  /* NULL until it is first exported, which most never are */
-    uint32_t holders; /* live threads that last ran under it */
+    struct tracked_total *totals; /* NULL until it is first exported, which most never are */
+    uint32_t holders;             /* live threads that last ran under it */
     bool exported;
-    bool shown;   /* a scrape has had its present total */
-    bool touched; /* it has pending counts */
+    bool leaving;   /* exported, but its counts go to (other) */
+    bool held_back; /* it was too young to be exported, and has kept its counts since its start */
+    bool touched;   /* it has pending counts */
     bool dormant;
-    uint64_t started_ns; /* of the process or thread; 0 in the other scopes */
-    uint64_t active_ns;  /* it is known to have existed until then */
-    uint64_t held_ns;    /* when a thread last let go of it */
+    uint64_t started_ns;      /* of the process or thread; 0 in the other scopes */
+    uint64_t active_ns;       /* it is known to have existed until then */
+    uint64_t held_ns;         /* when a thread last let go of it */
+    uint64_t needed_until_ns; /* when every scraper will have had its present total */
+    uint64_t withdrawn_ns;    /* when it was last taken off the page */
     uint64_t recent_ns;
     float score;
     uint32_t uid;
+    bool redescribed; /* its cgroup or uid has changed on the page, and that is not yet paid for */
     uint32_t unmeasured;   /* the events that none of its rows has measured, as in a row */
     uint64_t described_ns; /* the age of cgroup and uid, for pmu_process_info */
     struct shared_text *cgroup;
@@ -63,10 +66,13 @@ struct scope {
     struct series *table;
     struct shared_text *cgroups; /* of its series */
     struct series_list exported;
-    struct series_list waiting; /* touched, and not exported */
+    struct series_list waiting; /* touched, and leaving or not exported */
     size_t young_count;         /* how many of them the last admission left waiting */
     struct series *dormant;     /* gone, kept for their totals; oldest first */
     size_t dormant_count;
+    size_t name_bytes; /* of all in the table */
+    struct turnover turnover;
+    uint64_t first_fill;            /* how many were exported outside that limit */
     struct series *all;             /* the sum of them, with no totals */
     struct series *other, *unknown; /* NULL in the scopes that have none */
     uint64_t omitted;               /* active but left out, as of the last scrape */
@@ -86,6 +92,11 @@ void scope_count(struct scope *scope, struct series *series, const uint64_t *cou
 
 /* Gives it totals, unless it has them from before. The caller lists it in `exported`. */
 void scope_export(const struct scope *scope, struct series *series);
+/* Undoes that, and releases it. The caller takes it out of `exported`. */
+void scope_withdraw(struct scope *scope, struct series *series, uint64_t now_ns);
+
+/* Whether its names take so much memory that it should keep only the series that it must. */
+bool scope_is_over_its_bytes(const struct scope *scope);
 
 /* Moves a live thread's hold from one series to another; either may be NULL. */
 void scope_move_hold(struct scope *scope, struct series *from, struct series *to, uint64_t now_ns);

@@ -19,6 +19,8 @@ const struct option_spec export_options[] = {
      "Most cgroups to export"},
     {"max-threads", 0, "N", option_count, AT(max_series[SCOPE_THREAD]), "0",
      "Most threads to export"},
+    {"max-new-series", 0, "N", option_count, AT(max_new_series), "18k",
+     "Most new series in any hour, once the scopes have filled"},
     {"threads-of", 0, "GLOB", option_append, AT(threads_of), nullptr,
      "Export the threads of these processes only, 200 unless told; repeatable"},
     {"min-age", 0, "TIME", option_duration, AT(min_age_ns), "10s",
@@ -50,6 +52,15 @@ void totals_configure(struct totals *totals, const struct export_settings *setti
             settings->max_series[kind], settings->min_age_ns, settings->retain_ns};
     if (!settings->max_series[SCOPE_THREAD] && settings->threads_of.count)
         totals->scopes[SCOPE_THREAD].limits.series = THREADS_OF_SERIES;
+
+    /* Each has its own part, so that a storm of names keeps no cgroup out. */
+    int scopes_in_use = 0;
+
+    for (enum scope_kind kind = 0; kind < SCOPE_COUNT; kind++)
+        scopes_in_use += totals->scopes[kind].limits.series > 0;
+    for (enum scope_kind kind = 0; kind < SCOPE_COUNT; kind++)
+        totals->scopes[kind].turnover.per_hour =
+            (double)settings->max_new_series / MAX(scopes_in_use, 1);
 }
 
 void totals_destroy(struct totals *totals)
@@ -100,6 +111,9 @@ static void describe_process(struct scope *scope, const struct snapshot *snapsho
     if (series->cgroup && row->opened_ns < series->described_ns)
         return;
     series->described_ns = row->opened_ns;
+    series->redescribed |= series->cgroup && series->totals &&
+                           (series->uid != row->uid ||
+                            strcmp(series->cgroup->text, snapshot_cgroup(snapshot, row)) != 0);
     series->uid = row->uid;
     shared_text_set(&scope->cgroups, &series->cgroup, snapshot_cgroup(snapshot, row));
 }
@@ -117,8 +131,10 @@ static struct series *count_in_scope(struct totals *totals, enum scope_kind kind
 
     if (!scope->limits.series || !make_key(totals, kind, row, &key))
         return nullptr;
-    if (scope->unknown && strcmp(key.name, UNKNOWN_NAME) == 0) {
-        scope_count(scope, scope->unknown, counts, totals->latest->time_ns);
+    if (scope->other && key.name[0] == '(' &&
+        (strcmp(key.name, UNKNOWN_NAME) == 0 || strcmp(key.name, OTHER_NAME) == 0)) {
+        scope_count(scope, strcmp(key.name, OTHER_NAME) == 0 ? scope->other : scope->unknown,
+                    counts, totals->latest->time_ns);
         return nullptr;
     }
 
@@ -137,7 +153,7 @@ static struct series *count_in_scope(struct totals *totals, enum scope_kind kind
     series->unmeasured &= row->unmeasured;
     series->active_ns = MAX(series->active_ns, active_ns);
     scope_count(scope, series, counts, totals->latest->time_ns);
-    return series;
+    return series->exported || series == hint || !scope_is_over_its_bytes(scope) ? series : nullptr;
 }
 
 static void count_task(struct totals *totals, const struct snapshot_row *row,
@@ -214,8 +230,10 @@ static void add_status(struct totals *totals, const struct snapshot *snapshot)
     }
     for (size_t i = 0; i < snapshot->uncore.count; i++)
         add_uncore(totals, &snapshot->uncore.items[i]);
-    for (size_t reason = 0; reason < LOSS_REASON_COUNT; reason++)
+    for (size_t reason = 0; reason < LOSS_REASON_COUNT; reason++) {
         totals->lost[reason] += snapshot->lost[reason];
+        totals->lost_ns[reason] += snapshot->lost_ns[reason];
+    }
     totals->kernel_overhead_ns += snapshot->overhead_ns;
 }
 
@@ -227,10 +245,10 @@ void totals_add(struct totals *totals, const struct snapshot *snapshot)
         const struct snapshot_row *row = &snapshot->rows.items[i];
         const uint64_t *counts = snapshot_counts(snapshot, i);
         struct cpu_totals *cpu = totals_of_cpu(totals, row->cpu);
-        total_t *sums = row->flags & ROW_IDLE ? cpu->idle : cpu->busy;
+        struct tracked_total *sums = row->flags & ROW_IDLE ? cpu->idle : cpu->busy;
 
         for (size_t column = 0; column < snapshot->columns.count; column++)
-            sums[column] += counts[column];
+            sums[column].value += counts[column];
         if (!(row->flags & ROW_IDLE))
             count_task(totals, row, counts);
     }
@@ -240,8 +258,20 @@ void totals_add(struct totals *totals, const struct snapshot *snapshot)
         admission_settle(&totals->scopes[kind], snapshot->time_ns);
 }
 
+/* A row of pmu_process_info with other labels is a new series too. */
+static void pay_for_descriptions(struct scope *scope)
+{
+    for (size_t i = 0; i < scope->exported.count; i++) {
+        struct series *series = scope->exported.items[i];
+
+        if (series->redescribed && turnover_take(&scope->turnover, 1, 0))
+            series->redescribed = false;
+    }
+}
+
 void totals_publish(struct totals *totals)
 {
     for (enum scope_kind kind = 0; kind < SCOPE_COUNT; kind++)
         admission_publish(&totals->scopes[kind], totals->latest->time_ns);
+    pay_for_descriptions(&totals->scopes[SCOPE_PROCESS]);
 }

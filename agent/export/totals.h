@@ -17,6 +17,7 @@ extern const char *const scope_names[SCOPE_COUNT];
 struct export_settings {
     uint64_t max_series[SCOPE_COUNT];
     struct option_strings threads_of;
+    uint64_t max_new_series; /* an hour */
     uint64_t min_age_ns, retain_ns;
 };
 
@@ -25,7 +26,7 @@ extern const struct option_spec export_options[];
 struct cpu_totals {
     uint64_t columns; /* mask of those ever counted here */
     total_t overflows;
-    total_t busy[COLUMN_LIMIT], idle[COLUMN_LIMIT];
+    struct tracked_total busy[COLUMN_LIMIT], idle[COLUMN_LIMIT];
 };
 
 struct event_totals {
@@ -40,7 +41,7 @@ struct totals {
     SNAPSHOT_ARRAY(struct cpu_totals) cpus; /* by id */
     SNAPSHOT_ARRAY(struct event_totals) events;
     SNAPSHOT_ARRAY(struct snapshot_uncore) uncore;
-    total_t lost[LOSS_REASON_COUNT];
+    total_t lost[LOSS_REASON_COUNT], lost_ns[LOSS_REASON_COUNT];
     total_t kernel_overhead_ns;
 };
 

@@ -43,7 +43,7 @@ static int answer_http(struct service *service, struct error *error)
         if (!service->page_is_current)
             service->page_is_current =
                 page_render(&service->page, &service->totals, own_cpu_ns(service)) == 0;
-        reply = (struct channel_reply){service->page.number, service->page.fd};
+        reply = (struct channel_reply){service->page.layout, service->page.fd};
     }
     if (request < 0 || channel_send_reply(service->http.channel, &reply) < 0)
         return error_set(error, EPIPE, "the HTTP process has ended");

@@ -81,7 +81,7 @@ static total_t busy_faults(const struct totals *totals)
     total_t sum = 0;
 
     for (size_t i = 0; i < totals->latest->cpus.count; i++)
-        sum += totals->cpus.items[totals->latest->cpus.items[i].id].busy[COLUMN_FAULTS];
+        sum += totals->cpus.items[totals->latest->cpus.items[i].id].busy[COLUMN_FAULTS].value;
     return sum;
 }
 
@@ -102,7 +102,11 @@ static void feed_exporter(const struct snapshot *snapshot, FILE *out)
     totals_add(&totals, snapshot);
     assert(busy_faults(&totals) == faults);
     totals_publish(&totals);
-    metrics_write(out, &totals, 0);
+
+    struct exposition page = {.out = out, .written_ns = 1};
+
+    metrics_write(&page, &totals, 0);
+    free(page.starts.items);
 }
 
 /* `variety` chooses the scope and the format. */

@@ -57,7 +57,7 @@ SYSTEM_TEST(gzip_is_sent_only_when_accepted, NEEDS_HOST)
 
         check_equal(count_lines(answer, "Content-Encoding: gzip"), cases[i].gzip);
         check_equal(strstr(answer, FAMILY) == nullptr, cases[i].gzip);
-        check_contains(answer, "Vary: Accept-Encoding\r\n");
+        check_contains(answer, "Vary: Accept-Encoding, Accept\r\n");
     }
 
     const struct metrics *before = agent_scrape_now(agent);

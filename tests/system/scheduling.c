@@ -92,3 +92,37 @@ SYSTEM_TEST(a_thread_that_never_switches_is_up_to_date, NEEDS_TWO_CPUS)
         undisturbed += switches == process_status(spinner->pid, "nonvoluntary_ctxt_switches", 10);
     }
 }
+
+static void sleep_often(void *)
+{
+    for (unsigned round = 0; round < scaled(2000, 300); round++)
+        usleep(100);
+}
+
+static struct span check_switches_match_getrusage(void)
+{
+    struct agent *agent = agent_start("--interval=20ms");
+    struct worker *worker = worker_start("sleeper", sleep_often, nullptr);
+    struct span span = agent_watch_step(agent, worker);
+
+    check_equal(process_rise(span, "context_switches", worker->pid), worker->used.context_switches);
+    check_promises(span);
+    return span;
+}
+
+SYSTEM_TEST(switches_match_getrusage, NEEDS_NOTHING)
+{
+    check_switches_match_getrusage();
+}
+
+SYSTEM_TEST(switches_are_exact_on_a_kernel_that_skips_the_program, NEEDS_MODEL)
+{
+    model_set("watches_programs", "1");
+    model_set("skips_switches_from_idle", "7");
+
+    struct span span = check_switches_match_getrusage();
+
+    check_range(span_rise(span, "pmu_agent_lost_total{reason=\"missed_switch\"}"), 30, INFINITY);
+    check_range(span_rise(span, "pmu_agent_lost_seconds_total{reason=\"missed_switch\"}"), 1e-6,
+                span_rise(span, "pmu_cpu_seconds_total{state=\"busy\"}"));
+}

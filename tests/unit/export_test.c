@@ -45,12 +45,14 @@ static void scrape(void)
 
     free(page);
 
-    FILE *out = open_memstream(&page, &size);
-
     drain();
+
+    struct exposition written = {open_memstream(&page, &size), .written_ns = snapshot.time_ns};
+
     totals_publish(&totals);
-    metrics_write(out, &totals, 0);
-    fclose(out);
+    metrics_write(&written, &totals, 0);
+    fclose(written.out);
+    free(written.starts.items);
 }
 
 static int64_t value_of(const char *series)
@@ -85,6 +87,8 @@ UNIT_TEST(near_equals_do_not_flap)
 
 UNIT_TEST(a_large_share_of_any_count_gets_in)
 {
+    settings.retain_ns = 0; /* or the newcomer would wait for b to leave so small a page */
+    totals_configure(&totals, &settings);
     for (int second = 0; second < 10; second++) {
         count(1, "a", 1, 700 * NS_PER_MS, 1, false);
         count(2, "b", 1, 300 * NS_PER_MS, 1, false);
@@ -94,6 +98,31 @@ UNIT_TEST(a_large_share_of_any_count_gets_in)
     }
     assert_int_equal(value_of(COMM("thrasher")), 5000);
     assert_int_equal(value_of(COMM("b")), ABSENT);
+}
+
+UNIT_TEST(on_a_page_with_no_spare_place_a_newcomer_waits_for_one_to_leave)
+{
+    for (int second = 0; second < 70; second++) {
+        count(1, "a", 1, 0, 700, false);
+        count(2, "b", 1, 0, 1, false);
+        if (second >= 5)
+            count(3, "c", 1, 0, 1000, false);
+        scrape();
+        assert_int_equal(value_of(COMM("b")), second < 64 ? MIN(second + 1, 5) : ABSENT);
+        assert_int_equal(value_of(COMM("c")), second < 64 ? ABSENT : 1000 * (second - 63));
+    }
+}
+
+UNIT_TEST(a_series_that_is_leaving_stays_if_it_gets_busy)
+{
+    for (int second = 0; second < 10; second++) {
+        count(1, "a", 1, 0, 700, false);
+        count(2, "b", 1, 0, second < 7 ? 1 : 100000, false);
+        if (second >= 5)
+            count(3, "c", 1, 0, 1000, false);
+        scrape();
+    }
+    assert_int_equal(value_of(COMM("b")), 5 + 3 * 100000);
 }
 
 UNIT_TEST(what_is_gone_stays_for_a_time_and_then_continues)
@@ -189,6 +218,7 @@ static int set_up(void **)
 {
     settings = (struct export_settings){
         .max_series = {[SCOPE_PROCESS] = 200, [SCOPE_COMM] = 2},
+        .max_new_series = 1000000,
         .min_age_ns = 10 * NS_PER_SECOND,
         .retain_ns = 60 * NS_PER_SECOND,
     };
@@ -214,6 +244,8 @@ int main(void)
         EXPORT_TEST(totals_pass_64_bits_between_two_scrapes),
         EXPORT_TEST(near_equals_do_not_flap),
         EXPORT_TEST(a_large_share_of_any_count_gets_in),
+        EXPORT_TEST(on_a_page_with_no_spare_place_a_newcomer_waits_for_one_to_leave),
+        EXPORT_TEST(a_series_that_is_leaving_stays_if_it_gets_busy),
         EXPORT_TEST(what_is_gone_stays_for_a_time_and_then_continues),
         EXPORT_TEST(two_second_backends_get_no_process_series),
         EXPORT_TEST(random_names_keep_the_promises),

@@ -51,12 +51,15 @@ enum model_place model_move_to(enum model_place place);
         bool watched = model_watches_programs;                                                     \
         enum model_place before = watched ? model_move_to(place) : MODEL_KERNEL;                   \
                                                                                                    \
-        statement;                                                                                 \
+        if (!watched || !model_skips_program(place))                                               \
+            statement;                                                                             \
         if (watched)                                                                               \
             model_move_to(before);                                                                 \
     } while (0)
 
 extern bool model_watches_programs;
+
+bool model_skips_program(enum model_place place);
 
 /* Before the kernel patches its code for the CPU's features. */
 void model_announce_features(void);

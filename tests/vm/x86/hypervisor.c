@@ -19,6 +19,18 @@ module_param(pmu_interrupts_in_request, ulong, 0444);
 bool model_watches_programs;
 module_param_named(pmu_watches_programs, model_watches_programs, bool, 0644);
 
+static uint pmu_skips_switches_from_idle;
+module_param(pmu_skips_switches_from_idle, uint, 0644);
+
+bool model_skips_program(enum model_place place)
+{
+    static uint switches;
+    uint period = READ_ONCE(pmu_skips_switches_from_idle);
+
+    return period && place == MODEL_SWITCH_PROGRAM && is_idle_task(current) &&
+           ++switches % period == 0;
+}
+
 static ulong pmu_access_ns, pmu_interrupt_ns, pmu_filtered_event;
 module_param(pmu_access_ns, ulong, 0644);
 module_param(pmu_interrupt_ns, ulong, 0644);

@@ -1,0 +1,32 @@
+/* Tells the agent the paths of cgroups, which may be gone before it could ask.
+ *
+ * Only a cgroup that has had a task matters, and it must lose its last one before it can go. So a
+ * path is sent when the first task comes and when the last one leaves, and empty cgroups cost
+ * nothing. */
+#pragma once
+
+#include "maps.bpf.h"
+
+SEC("tp_btf/cgroup_notify_populated")
+int on_cgroup_populated(const __u64 *arguments)
+{
+    struct cgroup *cgroup = (struct cgroup *)arguments[0];
+    __u32 zero = 0;
+    struct notice *notice = bpf_map_lookup_elem(&notice_scratch, &zero);
+
+    if (!notice || cgroup->root->hierarchy_id != 0)
+        return 0;
+
+    long size = bpf_probe_read_kernel_str(notice->path, CGROUP_PATH_SIZE, (void *)arguments[1]);
+    __u64 unread = bpf_ringbuf_query(&notices, BPF_RB_AVAIL_DATA);
+
+    /* The last half of the ring is kept for usual paths. If one is lost, the agent counts that when
+     * it cannot find it. */
+    if (size <= 0 || (size > USUAL_PATH_SIZE && unread > NOTICE_BYTES / 2))
+        return 0;
+    notice->cgroup_id = cgroup->kn->id;
+    /* Each drain reads the ring, so the agent is woken only to keep it from filling. */
+    bpf_ringbuf_output(&notices, notice, sizeof(notice->cgroup_id) + size,
+                       unread > NOTICE_BYTES / 8 ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
+    return 0;
+}
