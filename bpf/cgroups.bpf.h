@@ -1,14 +1,14 @@
 /* Tells the agent the paths of cgroups, which may be gone before it could ask.
  *
- * Only a cgroup that has had a task matters, and it must lose its last one before it can go. So a
- * path is sent when the first task comes and when the last one leaves, and empty cgroups cost
- * nothing. */
+ * cgroup_notify_populated would leave out those that never have a task, but must not be used: once
+ * it is on, the kernel builds the path of every ancestor with interrupts off, in time cubic in a
+ * depth that any user can choose. */
 #pragma once
 
 #include "maps.bpf.h"
 
-SEC("tp_btf/cgroup_notify_populated")
-int on_cgroup_populated(const __u64 *arguments)
+/* The kernel holds one lock around all of these tracepoints, so the scratch notice is safe. */
+static __always_inline int announce_cgroup(const __u64 *arguments)
 {
     struct cgroup *cgroup = (struct cgroup *)arguments[0];
     __u32 zero = 0;
@@ -29,4 +29,16 @@ int on_cgroup_populated(const __u64 *arguments)
     bpf_ringbuf_output(&notices, notice, sizeof(notice->cgroup_id) + size,
                        unread > NOTICE_BYTES / 8 ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
     return 0;
+}
+
+SEC("tp_btf/cgroup_mkdir")
+int on_cgroup_mkdir(const __u64 *arguments)
+{
+    return announce_cgroup(arguments);
+}
+
+SEC("tp_btf/cgroup_rmdir")
+int on_cgroup_rmdir(const __u64 *arguments)
+{
+    return announce_cgroup(arguments);
 }

@@ -32,7 +32,10 @@ enum record_flag {
     RECORD_PROCESS_EXITED = 1 << 2,
     RECORD_DESCENDANT = 1 << 3, /* of the agent; set only if asked for */
     RECORD_ORPHANED = 1 << 4,   /* opened so late in an exit that its ids or leader were gone */
-    RECORD_EARLY_WAIT = 1 << 5, /* its wait began before our time; set by the agent */
+
+    /* The agent sets these. */
+    RECORD_WAITING = 1 << 5,    /* no stint, but a wait so far */
+    RECORD_EARLY_WAIT = 1 << 6, /* which began before our time */
 
     /* The thread's labels have changed too often, so this record stays through further changes. */
     RECORD_RESTLESS = 1 << 8,

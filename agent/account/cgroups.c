@@ -21,6 +21,7 @@ constexpr int ROOT_ID = 1;
 constexpr int FILEID_KERNFS = 0xfe;
 constexpr int KEEP_DRAINS = 3;
 constexpr size_t TABLE_BYTES = 12 << 20;
+constexpr size_t RESTING_BYTES = 1 << 20;       /* past this, a path stays only for those drains */
 constexpr size_t SNAPSHOT_PATH_BYTES = 8 << 20; /* of which the last half is for usual paths */
 
 struct cgroup_path {
@@ -245,7 +246,8 @@ void cgroups_end_drain(struct cgroups *cgroups, uint64_t now_ns)
     cgroups->drain++;
     cgroups->bytes_since_drain = 0;
     HASH_ITER (hh, cgroups->table, path, next) {
-        if (path->used_ns + KEEP_NS >= now_ns || path->used_drain + KEEP_DRAINS >= cgroups->drain)
+        if (path->used_drain + KEEP_DRAINS >= cgroups->drain ||
+            (path->used_ns + KEEP_NS >= now_ns && cgroups->bytes <= RESTING_BYTES))
             break;
         forget(cgroups, path);
     }

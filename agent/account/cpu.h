@@ -33,6 +33,7 @@ struct counted_cpu {
     uint64_t flushed_ns, switches, overflows;
     struct switch_timing timing;
     uint64_t time_suspended_ns; /* of the machine, since it booted */
+    uint64_t waits_shown_ns;    /* of the tasks that were then waiting here */
     uint64_t idle_advanced_ns;  /* idle time reported since, without a flush */
 
     /* About this drain. */

@@ -139,7 +139,8 @@ static int load(struct programs *programs, const struct program_needs *needs,
     bpf_program__set_autoload(object->progs.on_overflow, needs->events > 0);
     bpf_program__set_autoload(object->progs.flush_with_times, with_times);
     bpf_program__set_autoload(object->progs.flush, !with_times);
-    bpf_program__set_autoload(object->progs.on_cgroup_populated, features->string_reads);
+    bpf_program__set_autoload(object->progs.on_cgroup_mkdir, features->string_reads);
+    bpf_program__set_autoload(object->progs.on_cgroup_rmdir, features->string_reads);
     bpf_program__set_autoload(object->progs.find_waiters,
                               features->string_reads || features->kfuncs);
     /* These are run by request; they have no tracepoint. */

@@ -157,7 +157,12 @@ static void add_fixed_rows(struct snapshot *snapshot, struct counted_cpu *cpu,
         programs_record(programs, fixed_record_index(owner, FIXED_UNKNOWN));
     struct snapshot_row row = unknown_row(cpu->id);
 
-    add_row(snapshot, cpu, &row, unknown, unknown->counted);
+    struct life unnamed = unknown->counted;
+
+    /* A wait that ended in a stint with no record may have been reported while it lasted. */
+    unnamed.of[LIFE_WAIT_NS] -= MIN(unnamed.of[LIFE_WAIT_NS], cpu->waits_shown_ns);
+    cpu->waits_shown_ns = 0;
+    add_row(snapshot, cpu, &row, unknown, unnamed);
     snapshot->lost_ns[LOSS_RECORDS_FULL] += unknown->counted.of[LIFE_CPU_NS];
 
     uint64_t idle_ns = idle->counted.of[LIFE_CPU_NS];
@@ -212,6 +217,7 @@ static void set_wait_so_far(struct task_record *record, uint64_t started_ns)
         record->flags |= RECORD_EARLY_WAIT;
     }
     record->counted.of[LIFE_WAIT_NS] = wait_ns;
+    record->flags |= RECORD_WAITING;
 }
 
 /* Each waiting task gets a record of its wait so far. thread_settle then gives out what is new of
@@ -271,6 +277,9 @@ void rows_make(struct row_maker *maker, struct counted_cpu *cpus, size_t cpu_cou
         add_fixed_rows(snapshot, cpu, programs);
         programs_release_bank(programs, cpu->id);
     }
+    for (size_t i = 0; i < maker->waiters.count; i++)
+        maker->waiters.items[i].cpu->waits_shown_ns +=
+            maker->waiters.items[i].record.counted.of[LIFE_WAIT_NS];
     threads_end_drain(&maker->threads, snapshot);
     cgroups_end_drain(&maker->cgroups, snapshot->time_ns);
 }

@@ -71,6 +71,16 @@ void threads_prefetch(const struct threads *threads, const struct task_record *r
         memory_prefetch(thread, offsetof(struct thread, hh));
 }
 
+/* What a record counted, less the part of a wait that was reported while it lasted. */
+static uint64_t own_count(const struct thread *thread, const struct task_record *record, int count)
+{
+    uint64_t own = record->counted.of[count], shown = thread->wait_shown_before_drain_ns;
+
+    if (count == LIFE_WAIT_NS && shown > record->first.of[count])
+        own -= MIN(own, shown - record->first.of[count]);
+    return own;
+}
+
 struct thread *threads_note(struct threads *threads, const struct task_record *record)
 {
     struct thread *thread = thread_of(threads, record);
@@ -81,8 +91,12 @@ struct thread *threads_note(struct threads *threads, const struct task_record *r
         thread->first_exit_ns = record->exited_ns;
     thread->last_opened_ns = MAX(thread->last_opened_ns, record->opened_ns);
     thread->flags |= (uint8_t)record->flags;
-    if (thread->last_drain != threads->drain)
+    if (thread->last_drain != threads->drain) {
         thread->cgroup_id_before_drain = thread->cgroup_id;
+        thread->wait_shown_before_drain_ns = thread->wait_shown_ns;
+    }
+    if (record->flags & RECORD_WAITING)
+        thread->wait_shown_ns = record->last.of[LIFE_WAIT_NS];
     thread->last_drain = threads->drain;
     thread->has_recovered |= record->flags & RECORD_RECOVERED;
     if (!(record->flags & RECORD_ORPHANED) && record->opened_ns >= thread->named_ns) {
@@ -103,7 +117,7 @@ struct thread *threads_note(struct threads *threads, const struct task_record *r
         thread->given.of[count] -= thread->origin.of[count] - origin;
         thread->origin.of[count] = origin;
         thread->reached.of[count] = MAX(thread->reached.of[count], record->last.of[count]);
-        thread->in_records.of[count] += record->counted.of[count];
+        thread->in_records.of[count] += own_count(thread, record, count);
     }
     return thread;
 }
@@ -120,7 +134,7 @@ struct life thread_settle(const struct threads *threads, struct thread *thread,
     thread->has_recovered &= !(record->flags & RECORD_RECOVERED);
 
     for (int count = 0; count < LIFE_COUNTS; count++) {
-        uint64_t own = record->counted.of[count];
+        uint64_t own = own_count(thread, record, count);
         uint64_t due = thread->reached.of[count] - thread->given.of[count];
 
         thread->in_records.of[count] -= own;

@@ -30,6 +30,9 @@ struct thread {
     struct life origin, reached; /* the lowest and highest lifetime totals in its records */
     struct life given;      /* how much of them has been reported, or is from before our time */
     struct life in_records; /* of this drain, and not yet settled */
+    /* The lifetime wait that it has reached while still waiting: by now, and by the drain before.
+     */
+    uint64_t wait_shown_ns, wait_shown_before_drain_ns;
 
     UT_hash_handle hh;
 };

@@ -203,6 +203,16 @@ static size_t message_size(const char *message)
     return sizeof(header) + header.size;
 }
 
+/* In a new buffer, so that the memory follows what is kept. */
+static void keep_only(struct control_client *client, size_t offset, size_t size)
+{
+    struct bytes kept = {};
+
+    memcpy(snapshot_extend(&kept, size), client->out.items + offset, size);
+    free(client->out.items);
+    client->out = kept;
+}
+
 /* Afterwards the first message is the one that is being sent. */
 static void forget_sent(struct control_client *client)
 {
@@ -210,23 +220,17 @@ static void forget_sent(struct control_client *client)
 
     while (done < client->sent && done + message_size(client->out.items + done) <= client->sent)
         done += message_size(client->out.items + done);
-    if (!done)
-        return;
-    client->sent -= done;
-    client->out.count -= done;
-    memmove(client->out.items, client->out.items + done, client->out.count);
+    if (done) {
+        keep_only(client, done, client->out.count - done);
+        client->sent -= done;
+    }
 }
 
 /* The client gets the rest of the message that it is reading, and then the reason. */
 static void end_watch(struct control_client *client)
 {
-    struct bytes kept = {};
-    size_t size = message_size(client->out.items);
-
-    memcpy(snapshot_extend(&kept, size), client->out.items, size);
-    message_add_text(&kept, MESSAGE_FELL_BEHIND, "");
-    free(client->out.items);
-    client->out = kept;
+    keep_only(client, 0, message_size(client->out.items));
+    message_add_text(&client->out, MESSAGE_FELL_BEHIND, "");
     client->watching = false;
 }
 

@@ -251,16 +251,17 @@ static bool let_in(struct round *round, struct series *newcomer)
     return true;
 }
 
-static uint64_t linger_ns(const struct scope *scope)
+static uint64_t linger_ns(const struct scope *scope, uint64_t scrapes)
 {
-    return MIN(SLOWEST_SCRAPE_NS, scope->limits.retain_ns);
+    return MIN(scrapes * SLOWEST_SCRAPE_NS, scope->limits.retain_ns);
 }
 
 static void admit(struct scope *scope, uint64_t now_ns)
 {
-    struct round round = {
-        scope, now_ns,
-        .spare = scope->other && linger_ns(scope) ? scope->limits.series / PLACES_PER_SPARE : 0};
+    struct round round = {scope, now_ns,
+                          .spare = scope->other && scope->limits.retain_ns
+                                       ? scope->limits.series / PLACES_PER_SPARE
+                                       : 0};
 
     turnover_refill(&scope->turnover, now_ns);
     scope->omitted = 0;
@@ -288,14 +289,36 @@ static void admit(struct scope *scope, uint64_t now_ns)
     clear_page(&round);
 }
 
-static void add_up(struct scope *scope, uint64_t now_ns, uint64_t needed_until_ns)
+/* A row of pmu_process_info with other labels is a new series too. */
+static void pay_for_description(struct scope *scope, struct series *series, uint64_t now_ns)
+{
+    rank(&(struct round){scope, .now_ns = now_ns}, &series, 1);
+    series->redescribed = !turnover_take(&scope->turnover, 1, MAX(series->score, 0));
+}
+
+/* A scraper may take two scrapes to get a series that is new to it; see edition.h. */
+static void note_shown(const struct scope *scope, struct series *series, uint64_t now_ns)
+{
+    bool is_new = !series->needed_until_ns || series->needed_until_ns == UNTIL_SHOWN;
+
+    if (is_new)
+        series->needed_until_ns = now_ns + linger_ns(scope, 2);
+    else if (series->touched)
+        series->needed_until_ns = MAX(series->needed_until_ns, now_ns + linger_ns(scope, 1));
+}
+
+static void add_up(struct scope *scope, uint64_t now_ns, bool showing)
 {
     admit(scope, now_ns);
     for (size_t i = 0; i < scope->exported.count; i++) {
         struct series *series = scope->exported.items[i];
 
-        if (series->touched || series->needed_until_ns == UNTIL_SHOWN)
-            series->needed_until_ns = needed_until_ns;
+        if (showing)
+            note_shown(scope, series, now_ns);
+        else if (series->touched)
+            series->needed_until_ns = UNTIL_SHOWN;
+        if (series->redescribed)
+            pay_for_description(scope, series, now_ns);
         if (series->touched)
             move_pending(scope, series, series);
     }
@@ -318,7 +341,7 @@ static bool pending_may_wrap(const struct scope *scope)
 void admission_settle(struct scope *scope, uint64_t now_ns)
 {
     if (pending_may_wrap(scope))
-        add_up(scope, now_ns, UNTIL_SHOWN);
+        add_up(scope, now_ns, false);
     else if (scope->waiting.count > 2 * scope->young_count + scope->limits.series + SPARE_WAITING ||
              scope_is_over_its_bytes(scope))
         admit(scope, now_ns);
@@ -326,5 +349,5 @@ void admission_settle(struct scope *scope, uint64_t now_ns)
 
 void admission_publish(struct scope *scope, uint64_t now_ns)
 {
-    add_up(scope, now_ns, now_ns + linger_ns(scope));
+    add_up(scope, now_ns, true);
 }

@@ -103,26 +103,31 @@ SYSTEM_TEST(light_cgroup_churn_loses_no_path, NEEDS_NOTHING)
                 0);
 }
 
-static void check_storm_of_cgroups(void *visits, double most_mb)
+/* The table of paths may have 12 MiB, and the scope's names 4 MiB. */
+static void check_storm_of_cgroups(void *visits, double most_left_mb)
 {
-    struct agent *agent = agent_start();
-    double before_mb = anonymous_mb(agent->command->pid);
+    struct agent *agent = agent_start("--max-cgroups=500");
+    pid_t collector = agent->command->pid;
+    double before_mb = anonymous_mb(collector);
+    struct worker *offender = worker_start("offender", storm_of_cgroups, visits);
 
-    worker_resume(worker_start("offender", storm_of_cgroups, visits));
+    worker_resume(offender);
     sleep_ms(4000);
-    check_brief_cgroups_are_named(agent, 50);
-    check_range(anonymous_mb(agent->command->pid) - before_mb, 0, most_mb);
+    check_brief_cgroups_are_named(agent, 20);
+    check_range(anonymous_mb(collector) - before_mb, 0, 20);
+    check_call(kill(offender->pid, SIGKILL));
+    wait_until(anonymous_mb(collector) - before_mb < most_left_mb, "%.1f MB have not come back",
+               anonymous_mb(collector) - before_mb);
 }
 
-SYSTEM_TEST(a_storm_of_empty_cgroups_takes_no_memory, NEEDS_HOST)
+SYSTEM_TEST(a_storm_of_empty_cgroups_takes_bounded_memory_and_gives_it_back, NEEDS_HOST)
 {
-    check_storm_of_cgroups(nullptr, 2);
+    check_storm_of_cgroups(nullptr, 3);
 }
 
-/* The table of paths may have 12 MiB. */
-SYSTEM_TEST(a_storm_of_visited_cgroups_takes_bounded_memory, NEEDS_HOST)
+SYSTEM_TEST(a_storm_of_visited_cgroups_takes_bounded_memory_and_gives_it_back, NEEDS_HOST)
 {
-    check_storm_of_cgroups(&(bool){true}, 20);
+    check_storm_of_cgroups(&(bool){true}, 8);
 }
 
 static void make_large_page(void)

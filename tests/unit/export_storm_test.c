@@ -173,6 +173,25 @@ UNIT_TEST(new_series_keep_to_the_hours_limit_and_a_busy_newcomer_gets_in_at_once
     table_destroy(cgroups.seen, free);
 }
 
+/* In the format 0.0.4, its first scrape of a series has only the start. */
+UNIT_TEST(a_new_series_stays_for_two_scrapes_of_the_slowest_scraper)
+{
+    struct scraper scraper = {};
+    const struct series *brief = nullptr;
+
+    run_briefly("brief", "/", 1);
+    while (second <= 2 * 60) {
+        drain();
+        scrape(&scraper, SCOPE_COMM);
+        brief =
+            scope_find(&totals.scopes[SCOPE_COMM], &(struct series_key){.name = "brief"}, nullptr);
+        assert_true(brief->exported);
+        storm(150);
+    }
+    assert_true(brief->leaving);
+    table_destroy(scraper.seen, free);
+}
+
 UNIT_TEST(names_that_keep_coming_back_are_not_new)
 {
     struct scraper scraper = {};
@@ -236,6 +255,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         STORM_TEST(scrapers_at_any_interval_up_to_a_minute_get_conserved_sums),
         STORM_TEST(new_series_keep_to_the_hours_limit_and_a_busy_newcomer_gets_in_at_once),
+        STORM_TEST(a_new_series_stays_for_two_scrapes_of_the_slowest_scraper),
         STORM_TEST(names_that_keep_coming_back_are_not_new),
         STORM_TEST(long_names_take_bounded_memory),
     };

@@ -71,6 +71,28 @@ UNIT_TEST(beside_unwatched_cpus_only_a_late_record_fills_a_gap_with_cpu_time)
     assert_int_equal(drain(false, RECORDS(timed(stint(970, 1000, 0))))[0], 30);
 }
 
+/* Drains one record in which the lifetime wait rose from `first` to `last`, at a CPU time. */
+static uint64_t drain_wait(uint64_t cpu_ns, uint64_t first, uint64_t last, uint32_t flags)
+{
+    struct task_record record = stint(0, 0, flags);
+
+    record.first.of[LIFE_CPU_NS] = record.last.of[LIFE_CPU_NS] = cpu_ns;
+    record.first.of[LIFE_WAIT_NS] = first;
+    record.last.of[LIFE_WAIT_NS] = last;
+    record.counted.of[LIFE_WAIT_NS] = last - first;
+    threads_begin_drain(&threads, false);
+    return thread_settle(&threads, threads_note(&threads, &record), &record).of[LIFE_WAIT_NS];
+}
+
+UNIT_TEST(a_wait_is_given_out_once_even_after_time_on_an_unwatched_cpu)
+{
+    threads.may_run_unwatched = true;
+    assert_int_equal(drain_wait(0, 0, 5, 0), 5);
+    for (uint64_t so_far = 10; so_far <= 40; so_far += 10)
+        assert_int_equal(drain_wait(500, 1000, 1000 + so_far, RECORD_WAITING), 10);
+    assert_int_equal(drain_wait(500, 1000, 1043, 0), 3);
+}
+
 UNIT_TEST(a_record_that_comes_late_is_not_counted_twice)
 {
     assert_int_equal(drain(false, RECORDS(stint(0, 10, 0), stint(20, 30, 0)))[0], 20);
@@ -150,6 +172,7 @@ int main(void)
         THREAD_TEST(a_gap_goes_to_the_stint_that_began_unseen),
         THREAD_TEST(beside_unwatched_cpus_only_a_late_record_fills_a_gap_with_cpu_time),
         THREAD_TEST(a_record_that_comes_late_is_not_counted_twice),
+        THREAD_TEST(a_wait_is_given_out_once_even_after_time_on_an_unwatched_cpu),
         THREAD_TEST(the_first_record_may_come_late),
         THREAD_TEST(a_gap_that_was_counted_as_unknown_is_not_filled),
         THREAD_TEST(a_thread_whose_exit_was_lost_is_forgotten),
