@@ -1,4 +1,4 @@
-# Alerts for pmu-agent. They need rules.yml. See docs/dashboards.md.
+# Alerts for pmu-agent. The first needs rules.yml. See docs/dashboards.md.
 groups:
   - name: pmu-agent-alerts
     interval: 1m
@@ -32,8 +32,8 @@ groups:
 
       - alert: PmuCoverageLow
         expr: |
-          sum_over_time(instance:pmu_running_seconds:increase1m[10m])
-          / (sum_over_time(instance:pmu_enabled_seconds:increase1m[10m]) >= 60) < 0.5
+          increase(pmu_event_running_seconds_total[10m])
+          / (increase(pmu_event_enabled_seconds_total[10m]) >= 60) < 0.5
         for: 15m
         labels:
           severity: warning
@@ -43,24 +43,25 @@ groups:
             {{ $value | humanizePercentage }} of the time.
           description: The rest is estimated. Count fewer events, or stop the PMU's other users.
 
-      # The wait is longer than the window, so one burst does not fire it. Some kernels always
-      # skip a few switches, and nothing can be done about those.
+      # The wait is longer than the window, so one burst does not fire it. A host that is nearly idle
+      # is held to a tenth of a CPU. A task that keeps changing its labels loses only its own.
       - alert: PmuCountsLost
         expr: |
-          sum_over_time(instance:pmu_lost:increase1m[10m]) > 0
-          unless
-              sum_over_time(instance:pmu_lost:increase1m{reason="missed_switch"}[10m])
-            < ignoring (reason, event) group_left ()
-              0.05 * sum_over_time(instance:pmu_events:increase1m{event="context_switches"}[10m])
+          rate(pmu_agent_lost_seconds_total{reason!="restless_labels"}[10m])
+          / ignoring (reason) group_left () clamp_min(
+              sum without (cpu, state) (rate(pmu_cpu_seconds_total{state="busy"}[10m])), 0.1)
+          > 0.01
         for: 15m
         labels:
           severity: warning
         annotations:
-          summary: "{{ $labels.instance }} keeps losing counts: {{ $labels.reason }}."
+          summary: >-
+            {{ $labels.instance }} loses counts of {{ $value | humanizePercentage }} of its CPU
+            time: {{ $labels.reason }}.
           description: Some counts there are missing, or under (unknown). Read the agent's log.
 
       - alert: PmuAgentDown
-        expr: up == 0 and on (job, instance) last_over_time(instance:pmu_model:info[1d])
+        expr: up == 0 and on (job, instance) last_over_time(pmu_agent_build_info[1d])
         for: 15m
         labels:
           severity: warning

@@ -1,102 +1,9 @@
-# Recording rules for pmu-agent, on which the dashboards and alerts are built.
-# See docs/dashboards.md.
-#
-# Each increase is the last value in this minute less the last value in the minute before. Both
-# minutes end 15 s early, so that no scrape in them is still on its way. The rules depend on
-# their order and on the interval.
+# Recording rules for pmu-agent: Kubernetes's names for workloads, and each workload's usual IPC.
+# See docs/dashboards.md. The rules of a group depend on their order.
 groups:
-  - name: pmu-agent
-    interval: 1m
+  - name: pmu-agent-names
+    interval: 15s
     rules:
-      - record: instance:pmu_restarted:info
-        expr: |
-          group without () (
-              resets(pmu_agent_overhead_seconds_total[2m] offset 15s) > 0
-            or
-                min_over_time(pmu_agent_overhead_seconds_total[1m] offset 15s)
-              < last_over_time(pmu_agent_overhead_seconds_total[1h] offset 75s)
-          )
-
-      # Present only if the same run of the agent answered in both minutes. The other increases
-      # require it, so a first scrape, an outage or a restart makes a gap and never a spike.
-      - record: instance:pmu_overhead_seconds:increase1m
-        expr: |
-          last_over_time(pmu_agent_overhead_seconds_total[1m] offset 15s)
-          - last_over_time(pmu_agent_overhead_seconds_total[1m] offset 75s)
-          unless instance:pmu_restarted:info
-
-      - record: instance:pmu_lost:increase1m
-        expr: |
-          last_over_time(pmu_agent_lost_total[1m] offset 15s)
-          - last_over_time(pmu_agent_lost_total[1m] offset 75s) >= 0
-          and ignoring (reason) instance:pmu_overhead_seconds:increase1m
-
-      - record: instance:pmu_enabled_seconds:increase1m
-        expr: |
-          last_over_time(pmu_event_enabled_seconds_total[1m] offset 15s)
-          - last_over_time(pmu_event_enabled_seconds_total[1m] offset 75s) >= 0
-          and ignoring (event) instance:pmu_overhead_seconds:increase1m
-
-      - record: instance:pmu_running_seconds:increase1m
-        expr: |
-          last_over_time(pmu_event_running_seconds_total[1m] offset 15s)
-          - last_over_time(pmu_event_running_seconds_total[1m] offset 75s) >= 0
-          and instance:pmu_enabled_seconds:increase1m
-
-      # Everything but the idle task. The family's name becomes the label `event`.
-      - record: instance:pmu_events:increase1m
-        expr: |
-          label_replace(
-            sum without (cpu, state) (
-                label_replace(
-                  last_over_time({__name__=~"pmu_cpu_.+_total", state="busy"}[1m] offset 15s),
-                  "event", "$1", "__name__", "pmu_cpu_(.+)_total")
-              - label_replace(
-                  last_over_time({__name__=~"pmu_cpu_.+_total", state="busy"}[1m] offset 75s),
-                  "event", "$1", "__name__", "pmu_cpu_(.+)_total")
-              >= 0
-            ),
-            "event", "cpu_seconds", "event", "seconds")
-          and ignoring (event) instance:pmu_overhead_seconds:increase1m
-
-      # A name or cgroup that comes back, as a nightly job does, continues its total. This keeps
-      # one sample of that total when its series ends, and a zero once the agent has restarted.
-      - record: scope:pmu_events:retired
-        expr: |
-          0 * (last_over_time(scope:pmu_events:retired[8d]) > 0)
-            and ignoring (cgroup, comm, core_type, event) instance:pmu_restarted:info
-          or
-            label_replace(
-              last_over_time({__name__=~"pmu_(cgroup|comm)_.+_total"}[1m] offset 75s),
-              "event", "$1", "__name__", "pmu_[a-z]+_(.+)_total")
-            unless label_replace(
-              last_over_time({__name__=~"pmu_(cgroup|comm)_.+_total"}[1m] offset 15s),
-              "event", "$1", "__name__", "pmu_[a-z]+_(.+)_total")
-            unless ignoring (cgroup, comm, core_type, event) instance:pmu_restarted:info
-
-      # By `cgroup`, and by `comm`. A series with no earlier value counts from zero, unless that
-      # would be more than its whole host counted in the minute.
-      - record: scope:pmu_events:increase1m
-        expr: |
-          (
-              label_replace(
-                last_over_time({__name__=~"pmu_(cgroup|comm)_.+_total"}[1m] offset 15s),
-                "event", "$1", "__name__", "pmu_[a-z]+_(.+)_total")
-              - (
-                label_replace(
-                  last_over_time({__name__=~"pmu_(cgroup|comm)_.+_total"}[1m] offset 75s),
-                  "event", "$1", "__name__", "pmu_[a-z]+_(.+)_total")
-                or last_over_time(scope:pmu_events:retired[8d])
-              ) >= 0
-            or
-              label_replace(
-                last_over_time({__name__=~"pmu_(cgroup|comm)_.+_total"}[1m] offset 15s),
-                "event", "$1", "__name__", "pmu_[a-z]+_(.+)_total")
-              <= ignoring (cgroup, comm, core_type) group_left ()
-                1.001 * instance:pmu_events:increase1m
-          )
-          and ignoring (cgroup, comm, core_type, event) instance:pmu_overhead_seconds:increase1m
-
       # kube-state-metrics forgets a pod at once, and may run more than one replica.
       - record: container:pmu_workload:info
         expr: |
@@ -109,61 +16,17 @@ groups:
               "workload", "/", "namespace", "container")
           ))
 
-      # The first that applies: namespace/container; "(containers)" for those that nothing names
-      # for longer than they run; the systemd unit; the path.
-      - record: cgroup:pmu_workload:info
+      # Where there is such a row, it replaces the workload in pmu_cgroup_info.
+      - record: cgroup:pmu_container:info
         expr: |
-          group without (unit, container_id, pod_uid) (
-              last_over_time(pmu_cgroup_info[1m] offset 15s)
-              * on (container_id) group_left (workload) container:pmu_workload:info
-            or ignoring (workload)
-              label_replace(
-                  last_over_time(pmu_cgroup_info{pod_uid!=""}[1m] offset 15s)
-                or
-                  last_over_time(pmu_cgroup_info{container_id!="", unit=""}[1m] offset 15s)
-                or
-                  last_over_time(pmu_cgroup_info{unit=~".*[0-9a-f]{64}.scope"}[1m] offset 15s),
-                "workload", "(containers)", "", "")
-            or ignoring (workload)
-              label_replace(
-                label_join(last_over_time(pmu_cgroup_info[1m] offset 15s), "workload", "", "cgroup"),
-                "workload", "$1", "unit", "(.+)")
-          )
+          group by (job, instance, cgroup, container_id) (pmu_cgroup_info{container_id!=""})
+          * on (container_id) group_left (workload) container:pmu_workload:info
 
-      - record: instance_workload:pmu_events:increase1m
-        expr: |
-          sum without (cgroup) (
-              scope:pmu_events:increase1m{cgroup!=""}
-            * ignoring (core_type, event, workload) group_left (workload) cgroup:pmu_workload:info
-          )
-
-      # The two sides of each ratio to instructions. Both exist only where and when both events
-      # were counted, so their sums over any hosts and any time may be divided. An event that only
-      # some kinds of core count has no pair; by workload, its label `core_type` sees to that.
-      - record: instance:pmu_paired_events:increase1m
-        expr: |
-          instance:pmu_events:increase1m{event=~"cycles|.+_misses"}
-          and ignoring (event) instance:pmu_events:increase1m{event="instructions"}
-          unless on (job, instance, event) last_over_time(pmu_event_info{core_type!=""}[2m])
-
-      - record: instance:pmu_paired_instructions:increase1m
-        expr: |
-          0 * instance:pmu_paired_events:increase1m
-          + ignoring (event) group_left () instance:pmu_events:increase1m{event="instructions"}
-
-      - record: instance_workload:pmu_paired_events:increase1m
-        expr: |
-          instance_workload:pmu_events:increase1m{event=~"cycles|.+_misses"}
-          and ignoring (event) instance_workload:pmu_events:increase1m{event="instructions"}
-
-      - record: instance_workload:pmu_paired_instructions:increase1m
-        expr: |
-          0 * instance_workload:pmu_paired_events:increase1m
-          + ignoring (event) group_left ()
-            instance_workload:pmu_events:increase1m{event="instructions"}
-
-      # A baseline holds for one CPU model, on whichever hosts the workload ran. A host that
-      # has several models goes by that of CPU 0.
+  - name: pmu-agent-baselines
+    interval: 1m
+    rules:
+      # The hosts that counted both events for equally long, so that their rates may be divided. A
+      # host with several CPU models goes by that of CPU 0.
       - record: instance:pmu_model:info
         expr: |
           group without () (topk by (job, instance) (1,
@@ -171,40 +34,55 @@ groups:
             or
               group by (job, instance, model) (last_over_time(pmu_cpu_info[2m]))
           ))
+          and on (job, instance) abs(
+              sum_over_time(pmu_event_up{event="cycles"}[10m])
+            / ignoring (event) sum_over_time(pmu_event_up{event="instructions"}[10m]) - 1
+          ) < 0.01
 
-      - record: model_workload:pmu_paired_cycles:increase1m
+      - record: instance_workload:pmu_cycles:rate10m
         expr: |
-          sum by (job, model, workload) (
-              instance_workload:pmu_paired_events:increase1m{event="cycles"}
-            * on (job, instance) group_left (model) instance:pmu_model:info
-          ) > 0
+          sum by (job, instance, workload) (
+              rate(pmu_cgroup_cycles_total[10m])
+            * on (job, instance, cgroup) group_left (workload) (
+                last_over_time(cgroup:pmu_container:info[10m])
+              or on (job, instance, cgroup)
+                last_over_time(pmu_cgroup_info{workload!=""}[10m]))
+          ) * on (job, instance) group_left (model) instance:pmu_model:info > 0
 
-      - record: model_workload:pmu_paired_instructions:increase1m
+      - record: instance_workload:pmu_instructions:rate10m
         expr: |
-          sum by (job, model, workload) (
-              instance_workload:pmu_paired_instructions:increase1m{event="cycles"}
-            * on (job, instance) group_left (model) instance:pmu_model:info
-          )
-          and model_workload:pmu_paired_cycles:increase1m
+          sum by (job, instance, workload) (
+              rate(pmu_cgroup_instructions_total[10m])
+            * on (job, instance, cgroup) group_left (workload) (
+                last_over_time(cgroup:pmu_container:info[10m])
+              or on (job, instance, cgroup)
+                last_over_time(pmu_cgroup_info{workload!=""}[10m]))
+          ) * on (job, instance) group_left (model) instance:pmu_model:info
+          and instance_workload:pmu_cycles:rate10m
+
+      - record: instance_workload:pmu_ipc:ratio10m
+        expr: |
+          sum without (model) (
+              instance_workload:pmu_instructions:rate10m
+            / (instance_workload:pmu_cycles:rate10m >= 1e10 / 600))
+
+      # A baseline holds for one CPU model, on whichever hosts the workload ran.
+      - record: model_workload:pmu_cycles:rate10m
+        expr: sum without (instance) (instance_workload:pmu_cycles:rate10m)
+
+      - record: model_workload:pmu_instructions:rate10m
+        expr: sum without (instance) (instance_workload:pmu_instructions:rate10m)
 
       # The last hour is left out, so that a fall does not become its own baseline.
       - record: model_workload:pmu_ipc:baseline
         expr: |
-          sum_over_time(model_workload:pmu_paired_instructions:increase1m[1d] offset 1h)
-          / (sum_over_time(model_workload:pmu_paired_cycles:increase1m[1d] offset 1h) >= 1e11)
-          and count_over_time(model_workload:pmu_paired_cycles:increase1m[1d] offset 1h) >= 60
-
-      - record: instance_workload:pmu_ipc:ratio10m
-        expr: |
-          sum by (job, instance, workload) (sum_over_time(
-            instance_workload:pmu_paired_instructions:increase1m{event="cycles"}[10m]))
-          / (sum by (job, instance, workload) (sum_over_time(
-            instance_workload:pmu_paired_events:increase1m{event="cycles"}[10m])) >= 1e10)
+          sum_over_time(model_workload:pmu_instructions:rate10m[1d] offset 1h)
+          / (sum_over_time(model_workload:pmu_cycles:rate10m[1d] offset 1h) >= 1e11 / 60)
+          and count_over_time(model_workload:pmu_cycles:rate10m[1d] offset 1h) >= 60
 
       - record: instance_workload:pmu_ipc:baseline
         expr: |
           sum without (model) (
-              0 * instance_workload:pmu_ipc:ratio10m
-            * on (job, instance) group_left (model) instance:pmu_model:info
-            + on (job, model, workload) group_left () model_workload:pmu_ipc:baseline
-          )
+              0 * instance_workload:pmu_cycles:rate10m
+            + on (job, model, workload) group_left () model_workload:pmu_ipc:baseline)
+          and instance_workload:pmu_ipc:ratio10m

@@ -20,7 +20,8 @@ test-rules:
 	promtool check rules --lint-fatal dashboards/*.yml
 	promtool test rules tests/dashboards/rules/*.yml
 
-$(DASHBOARD_SUITE): $(addprefix $(BUILD)/obj/tests/dashboards/,board.o fleet.o recorded.o)
+$(DASHBOARD_SUITE): $(addprefix $(BUILD)/obj/tests/dashboards/,\
+	board.o fleet.o history.o ranges.o recorded.o)
 $(RULES_BENCH): $(addprefix $(BUILD)/obj/tests/bench/,rules.o agent/figures.o)
 $(DASHBOARD_SUITE) $(RULES_BENCH): $(patsubst %.c,$(BUILD)/obj/%.o,\
 		$(addprefix tests/dashboards/,replay.c servers.c) $(wildcard tests/system/support/*.c)) \
@@ -30,7 +31,7 @@ $(DASHBOARD_SUITE) $(RULES_BENCH): $(patsubst %.c,$(BUILD)/obj/%.o,\
 test-dashboards: test-dashboard-schema test-rules $(DASHBOARD_SUITE) all $(BUILD)/tests/workload
 	$(MAKE) -s guest GUEST=arm6.1-1 COMMAND="$$(cat tests/dashboards/guest-load)" \
 		>$(GUEST_SCRAPES) || { grep -v ^pmu_ $(GUEST_SCRAPES); false; }
-	$(SUDO) env GUEST_SCRAPES=$(GUEST_SCRAPES) $(DASHBOARD_SUITE)
+	$(SUDO) env GUEST_SCRAPES=$(GUEST_SCRAPES) $(DASHBOARD_SUITE) $(SYSTEM_ARGUMENTS)
 
 BENCHES += bench-rules
 bench-rules: $(RULES_BENCH)

@@ -1,7 +1,7 @@
 #include "export/metrics.h"
 
 #include "base/cleanup.h"
-#include "export/container.h"
+#include "export/workload.h"
 
 /* Writes one sample, with labels that are made for it alone. */
 #define write_labelled(family, count, scale, ...)                                                  \
@@ -14,10 +14,15 @@
 static char *cgroup_labels(const char *path)
 {
     struct cgroup_owner owner = cgroup_owner(path);
+    char workload[CGROUP_NAME_SIZE];
+
+    workload_name(workload, path, &owner);
+
     CLEANUP(freep) char *plain = labels_format("cgroup", path, nullptr);
     CLEANUP(freep)
-    char *info = labels_format("cgroup", path, "unit", owner.unit, "container_id",
-                               owner.container_id, "pod_uid", owner.pod_uid, nullptr);
+    char *info =
+        labels_format("cgroup", path, "unit", owner.unit, "container_id", owner.container_id,
+                      "pod_uid", owner.pod_uid, "workload", workload, nullptr);
     char *both = memory_new(strlen(plain) + strlen(info) + 2, 1);
 
     stpcpy(stpcpy(both, plain) + 1, info);
@@ -238,18 +243,24 @@ static void write_events(struct exposition *page, const struct totals *totals)
                            events[i].name);
 }
 
-static void write_agent(struct exposition *page, const struct totals *totals, uint64_t agent_cpu_ns)
+static void write_losses(const struct family *family, struct tracked_total *losses, double scale)
+{
+    for (size_t reason = 0; reason < LOSS_REASON_COUNT; reason++) {
+        CLEANUP(freep) char *labels = labels_format("reason", loss_reason_names[reason], nullptr);
+
+        family_write_tracked(family, labels, &losses[reason], scale, 0);
+    }
+}
+
+static void write_agent(struct exposition *page, struct totals *totals, uint64_t agent_cpu_ns)
 {
     struct family family = family_begin(page, "Times that counts were lost or went unattributed",
                                         "pmu_agent_lost_total");
 
-    for (size_t reason = 0; reason < LOSS_REASON_COUNT; reason++)
-        write_labelled(&family, totals->lost[reason], 1, "reason", loss_reason_names[reason]);
+    write_losses(&family, totals->lost, 1);
     family = family_begin(page, "CPU time whose counts were lost or went unattributed",
                           "pmu_agent_lost_seconds_total");
-    for (size_t reason = 0; reason < LOSS_REASON_COUNT; reason++)
-        write_labelled(&family, totals->lost_ns[reason], SECONDS_PER_NS, "reason",
-                       loss_reason_names[reason]);
+    write_losses(&family, totals->lost_ns, SECONDS_PER_NS);
     family = family_begin(page, "Label sets that were active but past the scope's limit",
                           "pmu_agent_omitted_series");
     for (enum scope_kind kind = 0; kind < SCOPE_COUNT; kind++)
@@ -257,7 +268,11 @@ static void write_agent(struct exposition *page, const struct totals *totals, ui
             write_labelled(&family, totals->scopes[kind].omitted, 1, "scope", scope_names[kind]);
     family = family_begin(page, "CPU time of the agent's processes and kernel programs",
                           "pmu_agent_overhead_seconds_total");
-    family_write(&family, "", totals->kernel_overhead_ns + agent_cpu_ns, SECONDS_PER_NS);
+    totals->overhead_ns.value = totals->kernel_overhead_ns + agent_cpu_ns;
+    family_write_tracked(&family, "", &totals->overhead_ns, SECONDS_PER_NS, 0);
+    family = family_begin(page, "Time for which the agent has counted",
+                          "pmu_agent_uptime_seconds_total");
+    family_write_tracked(&family, "", &totals->uptime_ns, SECONDS_PER_NS, 0);
     family = family_begin(page, "The agent's version", "pmu_agent_build_info");
     write_labelled(&family, 1, 1, "version", PMU_VERSION);
 }

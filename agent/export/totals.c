@@ -231,9 +231,10 @@ static void add_status(struct totals *totals, const struct snapshot *snapshot)
     for (size_t i = 0; i < snapshot->uncore.count; i++)
         add_uncore(totals, &snapshot->uncore.items[i]);
     for (size_t reason = 0; reason < LOSS_REASON_COUNT; reason++) {
-        totals->lost[reason] += snapshot->lost[reason];
-        totals->lost_ns[reason] += snapshot->lost_ns[reason];
+        totals->lost[reason].value += snapshot->lost[reason];
+        totals->lost_ns[reason].value += snapshot->lost_ns[reason];
     }
+    totals->uptime_ns.value += snapshot->span_ns;
     totals->kernel_overhead_ns += snapshot->overhead_ns;
 }
 
@@ -258,20 +259,8 @@ void totals_add(struct totals *totals, const struct snapshot *snapshot)
         admission_settle(&totals->scopes[kind], snapshot->time_ns);
 }
 
-/* A row of pmu_process_info with other labels is a new series too. */
-static void pay_for_descriptions(struct scope *scope)
-{
-    for (size_t i = 0; i < scope->exported.count; i++) {
-        struct series *series = scope->exported.items[i];
-
-        if (series->redescribed && turnover_take(&scope->turnover, 1, 0))
-            series->redescribed = false;
-    }
-}
-
 void totals_publish(struct totals *totals)
 {
     for (enum scope_kind kind = 0; kind < SCOPE_COUNT; kind++)
         admission_publish(&totals->scopes[kind], totals->latest->time_ns);
-    pay_for_descriptions(&totals->scopes[SCOPE_PROCESS]);
 }

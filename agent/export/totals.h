@@ -41,8 +41,10 @@ struct totals {
     SNAPSHOT_ARRAY(struct cpu_totals) cpus; /* by id */
     SNAPSHOT_ARRAY(struct event_totals) events;
     SNAPSHOT_ARRAY(struct snapshot_uncore) uncore;
-    total_t lost[LOSS_REASON_COUNT], lost_ns[LOSS_REASON_COUNT];
+    struct tracked_total lost[LOSS_REASON_COUNT], lost_ns[LOSS_REASON_COUNT];
     total_t kernel_overhead_ns;
+    struct tracked_total overhead_ns; /* that and our processes' time, as of the last page */
+    struct tracked_total uptime_ns;
 };
 
 /* Borrows the settings. */

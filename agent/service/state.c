@@ -75,7 +75,7 @@ static int replace_collector(struct service *service, struct configuration *next
 
     totals_carry_over(&service->totals, first);
     take_snapshot(service, first);
-    service->totals.lost[LOSS_COUNTER_STOPPED]++;
+    service->totals.lost[LOSS_COUNTER_STOPPED].value++;
     collector_close(service->collector);
     service->collector = TAKE_PTR(collector);
     service->counting = next;

@@ -122,7 +122,7 @@ int service_status(const struct service *service, bool with_registers, char **te
     json_object *lost = report_object(root, "lost");
 
     for (size_t reason = 0; reason < LOSS_REASON_COUNT; reason++)
-        report_number(lost, loss_reason_names[reason], (int64_t)service->totals.lost[reason]);
+        report_number(lost, loss_reason_names[reason], (int64_t)service->totals.lost[reason].value);
     report_events(root, &service->totals);
 
     int result = with_registers ? report_registers(root, service, error) : 0;

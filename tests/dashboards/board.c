@@ -1,21 +1,41 @@
 #include "board.h"
 
+#include <sys/param.h>
+
 #define READ_MARK "read by the test"
 
-struct board board_open(const struct server *server, const char *name, const char *job)
+/* Grafana's defaults: the points of a graph, and the scrape interval of a data source. */
+constexpr int POINTS = 1000;
+constexpr int SCRAPE_SECONDS = 15;
+
+struct board board_open(const struct server *server, const char *name, const char *job,
+                        struct time_range range)
 {
-    return (struct board){server,         json_parse(read_text(format("dashboards/%s.json", name))),
-                          .job = job,     .instance = ".+",
-                          .workload = "", .top = "10000"};
+    return (struct board){server,
+                          json_parse(read_text(format("dashboards/%s.json", name))),
+                          range,
+                          .job = job,
+                          .instance = ".+",
+                          .workload = "",
+                          .event = "instructions",
+                          .misses = "cache_misses",
+                          .top = "10000"};
 }
 
-static const char *bind_variables(const struct board *board, const char *query, int interval)
+static int step_seconds(const struct board *board)
 {
+    return MAX(board->range.seconds / POINTS, SCRAPE_SECONDS);
+}
+
+static const char *bind_variables(const struct board *board, const char *query)
+{
+    int rate_seconds = MAX(step_seconds(board) + SCRAPE_SECONDS, 4 * SCRAPE_SECONDS);
+
     query = replace_all(query,
-                        WORDS("$__interval_ms", format("%d", interval * 1000), "$__interval",
-                              format("%ds", interval), "$__range_s", format("%d", RANGE),
-                              "$__range", format("%ds", RANGE), "$job", board->job, "$instance",
-                              board->instance, "$workload", board->workload, "$top", board->top));
+                        WORDS("$__rate_interval", format("%ds", rate_seconds), "$__range",
+                              format("%ds", board->range.seconds), "$job", board->job, "$instance",
+                              board->instance, "$workload", board->workload, "${event}",
+                              board->event, "${misses}", board->misses, "$top", board->top));
     check(!strchr(query, '$'), "an unknown variable in %s", query);
     return query;
 }
@@ -51,9 +71,31 @@ static json_object *find_target(const struct board *board, const char *name)
     return target;
 }
 
+/* Of a graph, only the last few points are drawn, and each line gets the value of its last. */
 static json_object *run(const struct board *board, json_object *target)
 {
-    return server_query(board->server, bind_variables(board, json_text(target, "/expr"), INTERVAL));
+    const char *query = bind_variables(board, json_text(target, "/expr"));
+    double end = board->range.end;
+
+    if (json_object_get_boolean(json_object_object_get(target, "instant")))
+        return server_query_at(board->server, query, end);
+
+    json_object *line,
+        *lines = json_at(
+            server_get(board->server, "query_range",
+                       WORDS(format("query=%s", query),
+                             format("start=%.3f", end - 2 * step_seconds(board)),
+                             format("end=%.3f", end), format("step=%d", step_seconds(board)))),
+            "/result", json_type_array);
+
+    json_for_each (line, lines) {
+        json_object *points = json_at(line, "/values", json_type_array);
+
+        json_object_object_add(line, "value",
+                               json_object_get(json_object_array_get_idx(
+                                   points, json_object_array_length(points) - 1)));
+    }
+    return lines;
 }
 
 static json_object *find_row(json_object *results, const char *panel, const char *row)
@@ -87,27 +129,22 @@ size_t board_rows(const struct board *board, const char *panel)
     return json_object_array_length(run(board, find_target(board, panel)));
 }
 
-double board_area(const struct board *board, const char *panel, const char *row, time_t start)
+double board_sum(const struct board *board, const char *panel)
 {
-    const int step = MINUTE_MS / 1000;
-    const char *query = bind_variables(board, json_text(find_target(board, panel), "/expr"), step);
-    json_object *point,
-        *data = server_get(board->server, "query_range",
-                           WORDS(format("query=%s", query), format("start=%ld", start),
-                                 format("end=%ld", time(nullptr) + step), format("step=%d", step)));
-    json_object *line = find_row(json_at(data, "/result", json_type_array), panel, row);
-    double area = 0;
+    json_object *result, *target = find_target(board, panel), *results = run(board, target);
+    double sum = 0;
 
-    json_for_each (point, json_at(line, "/values", json_type_array))
-        area += step * strtod(json_text(point, "/1"), nullptr);
-    return area;
+    json_object_object_add(target, READ_MARK, nullptr);
+    json_for_each (result, results)
+        sum += result_value(result);
+    return sum;
 }
 
 const char *board_choices(const struct board *board, const char *variable)
 {
     json_object *list = json_at(board->json, "/templating/list", json_type_array);
     const char *query = json_text(json_find(list, "name", variable), "/query");
-    char *selector = format("%s", bind_variables(board, query, INTERVAL));
+    char *selector = format("%s", bind_variables(board, query));
     const char *function = strsep(&selector, "(");
     char *label = selector ? strrchr(selector, ',') : nullptr;
 
@@ -138,6 +175,7 @@ static void check_answers(const struct board *board, json_object *panel, json_ob
     const char *title = json_text(panel, "/title");
     json_object *result, *results = run(board, target);
     size_t rows = json_object_array_length(results);
+    bool is_rest = strstr(json_object_to_json_string(target), "(rest)");
 
     check(strcmp(json_text(panel, "/datasource/uid"), "${datasource}") == 0,
           "\"%s\" ignores the data source variable", title);
@@ -146,7 +184,8 @@ static void check_answers(const struct board *board, json_object *panel, json_ob
     if (excuse && strstr(excuse, "Needs"))
         check(!rows || machine_has_pmu(), "\"%s\" has values without a PMU", title);
     /* A dash stands for the cells of a table's later columns. */
-    if (!excuse || (strcmp(excuse, "-") == 0 && strcmp(json_text(target, "/refId"), "A") == 0))
+    if ((!excuse && !is_rest) ||
+        (excuse && strcmp(excuse, "-") == 0 && strcmp(json_text(target, "/refId"), "A") == 0))
         check(rows, "\"%s\" is empty", title);
 }
 

@@ -2,20 +2,21 @@
  * kube-state-metrics, and runs the rules. Then the dashboards are read. */
 #include <sys/resource.h>
 
-#include "recorded.h"
+#include "board.h"
 #include "replay.h"
 
 constexpr int AGENTS = 3;
 constexpr int CHILDREN = 50;
 constexpr int CHILD_US = 2000;
 constexpr int FAULTS = 10000;
-constexpr int FRAME_MS = 4000;
+constexpr int FRAME_MS = 3000;
+constexpr int BRIEF_PROCESSES = 4;
+constexpr int RANGE = 1000; /* seconds; longer than the test */
 
 struct fleet {
     struct agent *agents[AGENTS];
     struct replay *whole, *poor;
     struct server *prometheus, *victoria;
-    time_t started;
 };
 
 /* What the kernel says that the load on this host used. */
@@ -32,18 +33,17 @@ static const char *target(const char *instance, uint16_t port)
 
 static struct fleet start_fleet(void)
 {
-    struct fleet fleet = {
-        .whole = replay_start("whole"), .poor = replay_start("poor"), .started = time(nullptr)};
+    struct fleet fleet = {.whole = replay_start("whole"), .poor = replay_start("poor")};
     uint16_t kube =
         serve_text(format("kube_pod_container_info{namespace=\"shop\",container=\"api\","
                           "container_id=\"containerd://%064d\"} 1\n",
                           7));
-    const char *const *options = WORDS("--max-processes=20", "--retain=3s");
-    const char *const *with_faults = words_join(options, WORDS("--events=minor-faults"));
+    const char *const *forgetful = WORDS("--max-processes=20", "--retain=3s");
+    const char *const *with_faults = WORDS("--max-processes=20", "--events=minor-faults");
     const char *live = "";
 
     for (int i = 0; i < AGENTS; i++) {
-        fleet.agents[i] = agent_start_with(i == 0 ? options : with_faults, nullptr);
+        fleet.agents[i] = agent_start_with(i == 0 ? forgetful : with_faults, nullptr);
         live = format("%s%s, ", live, target(format("host%d", i), fleet.agents[i]->port));
     }
 
@@ -58,16 +58,11 @@ static struct fleet start_fleet(void)
     return fleet;
 }
 
-/* Until the rules have seen a scrape of every agent that began after this call. Returns a time
- * after which every evaluation has. */
-static time_t wait_for_rules(const struct server *prometheus)
+/* Until the server has a scrape of every agent that began after this call. */
+static void wait_for_scrapes(const struct server *server)
 {
-    time_t after = time(nullptr) + MINUTE_MS / 1000;
-
-    server_wait_for(prometheus,
-                    format("count(timestamp(instance:pmu_overhead_seconds:increase1m) > %ld) == %d",
-                           after, AGENTS + 2));
-    return after;
+    server_wait_for(server, format("count(timestamp(pmu_agent_build_info) > %ld) == %d",
+                                   time(nullptr) + 1, AGENTS + 2));
 }
 
 static void live_briefly(void *)
@@ -88,6 +83,11 @@ static void do_job(void *)
     load_faults(FAULTS);
 }
 
+static void do_job_in_parts(void *)
+{
+    worker_fork_many(BRIEF_PROCESSES, BRIEF_PROCESSES, take_faults, AMOUNT(FAULTS / 2));
+}
+
 static void run_nightly_job(struct load *load)
 {
     const char *cgroup = cgroup_make(load->nightly_unit);
@@ -105,53 +105,103 @@ static void run_load(const struct fleet *fleet, struct load *load)
     for (int frame = 1; frame < REPLAY_FRAMES; frame++) {
         *fleet->whole->frame = *fleet->poor->frame = frame;
         worker_step(load->forker);
-        worker_step(worker_start(format("new%d", frame), do_job, nullptr));
+        worker_step(worker_start(format("new%d", frame), do_job_in_parts, nullptr));
         sleep_ms(FRAME_MS);
     }
     server_wait_for(fleet->prometheus,
-                    format("count(last_over_time(scope:pmu_events:retired{cgroup=\"%"
-                           "s\",event=\"page_faults\"}[5m])) == %d",
-                           cgroup_path(load->nightly_unit), AGENTS));
+                    format("absent(pmu_cgroup_info{instance=\"host0\",cgroup=\"%s\"})",
+                           cgroup_path(load->nightly_unit)));
     run_nightly_job(load);
+}
+
+/* Prometheus stretches an increase from the last sample to the end of the range. So this ends at a
+ * host's last scrape. */
+static struct time_range until_last_scrape(const struct fleet *fleet, const char *host)
+{
+    return (struct time_range){
+        server_value(fleet->prometheus,
+                     format("timestamp(pmu_agent_build_info{instance=\"%s\"})", host)),
+        RANGE};
+}
+
+static double value_at(const struct server *server, const char *query, struct time_range range)
+{
+    json_object *results = server_query_at(server, query, range.end);
+
+    check(json_object_array_length(results) == 1, "%s gives %s", query,
+          json_object_to_json_string(results));
+    return result_value(json_object_array_get_idx(results, 0));
+}
+
+/* Each name's processes came and went between two scrapes. On host0 the nightly job's series ended
+ * and came back. */
+static void check_plain_queries(const struct fleet *fleet, const struct server *server,
+                                const struct load *load)
+{
+    struct time_range range = until_last_scrape(fleet, "host1");
+
+    for (int frame = 1; frame < REPLAY_FRAMES; frame++) {
+        const char *series = format("pmu_comm_page_faults_total{instance=\"host1\",comm=\"%s\"}",
+                                    unique(format("new%d", frame)));
+
+        check_close(value_at(server, format("increase(%s[%ds])", series, RANGE), range),
+                    BRIEF_PROCESSES * FAULTS / 2.0, 2);
+    }
+
+    const char *nightly = format("pmu_cgroup_page_faults_total{instance=\"host0\",cgroup=\"%s\"}",
+                                 cgroup_path(load->nightly_unit));
+
+    range.end =
+        server_value(fleet->prometheus, format("max_over_time(timestamp(%s)[5m:100ms])", nightly));
+    check_close(value_at(server, format("increase(%s[%ds])", nightly, RANGE), range),
+                load->nightly_faults, 2);
 }
 
 static void check_live_panels(const struct fleet *fleet, const struct load *load)
 {
-    struct board all = board_open(fleet->prometheus, "fleet", "live");
-    struct board host = board_open(fleet->prometheus, "host", "live");
-    struct board unit = board_open(fleet->prometheus, "workload", "live"), nightly = unit;
+    struct time_range range = until_last_scrape(fleet, "host1");
+    struct board all = board_open(fleet->prometheus, "fleet", "live", range);
+    struct board host = board_open(fleet->prometheus, "host", "live", range);
+    struct board unit = board_open(fleet->prometheus, "workload", "live", range);
     const struct usage *used = &load->forker->used;
-    const char *name = load->forker->name, *faults = "Context switches and page faults";
+    double uptime =
+        value_at(fleet->prometheus, "pmu_agent_uptime_seconds_total{instance=\"host1\"}", range);
+    double longest_uptime =
+        value_at(fleet->prometheus, "max(pmu_agent_uptime_seconds_total{job=\"live\"})", range);
 
     host.instance = "host1";
     unit.workload = load->unit;
-    nightly.workload = load->nightly_unit;
 
     check_equal(board_value(&all, "Hosts", ""), AGENTS);
     check_equal(board_value(&all, "With a PMU", ""), machine_has_pmu());
-    check_close(board_value(&all, "Workloads", load->unit) * RANGE, AGENTS * used->cpu_seconds, 2);
-    check_close(board_area(&all, "CPUs by process name", name, fleet->started),
+    check_close(board_value(&all, "Workloads", load->unit) * longest_uptime,
                 AGENTS * used->cpu_seconds, 2);
-
-    check_close(board_area(&host, "CPUs by workload", load->unit, fleet->started),
-                used->cpu_seconds, 2);
-    check_close(board_value(&host, "Process names:B", name) * RANGE, used->context_switches, 2);
-    for (int frame = 1; frame < REPLAY_FRAMES; frame++)
-        check_close(board_value(&host, "Process names:C", unique(format("new%d", frame))) * RANGE,
-                    FAULTS, 2);
-
+    check_close(board_value(&host, "Workloads", load->unit) * uptime, used->cpu_seconds, 2);
+    check_close(board_value(&host, "Process names:B", load->forker->name) * uptime,
+                used->context_switches, 2);
     check_equal(board_value(&unit, "Hosts", ""), AGENTS);
-    check_close(board_value(&unit, "CPUs in use", "") * RANGE, AGENTS * used->cpu_seconds, 2);
-    check_close(board_area(&unit, faults, "page_faults", fleet->started),
-                AGENTS * used->page_faults, 2);
-    check_close(board_area(&nightly, faults, "page_faults", fleet->started),
-                AGENTS * load->nightly_faults, 2);
-    check_close(board_area(&nightly, "Counted events", "minor_faults", fleet->started),
-                (AGENTS - 1) * load->nightly_faults, 2);
+    check_close(board_value(&unit, "CPUs in use", "") * longest_uptime, AGENTS * used->cpu_seconds,
+                2);
 
     board_check_all_answer(&all);
     board_check_all_answer(&host);
     board_check_all_answer(&unit);
+}
+
+/* The emulated CPU takes two cycles for every instruction, so IPC is always at its baseline. */
+static void check_panels_of_rules(const struct fleet *fleet)
+{
+    server_wait_for(fleet->prometheus, "cgroup:pmu_container:info{workload=\"shop/api\"}");
+    server_wait_for(fleet->prometheus,
+                    "instance_workload:pmu_ipc:baseline{workload=\"web.service\"}");
+
+    struct board board = board_open(fleet->prometheus, "workload", "guest",
+                                    (struct time_range){(double)time(nullptr) + 1, RANGE});
+
+    board.workload = "web.service";
+    check_close(board_value(&board, "IPC", ""), 0.5, 2);
+    check_close(board_value(&board, "IPC against baseline", "whole web.service"), 1, 2);
+    check_close(board_value(&board, "Instructions per cycle:B", "arm 0x41/0xd07"), 0.5, 2);
 }
 
 static void check_rules_and_alerts(const struct server *prometheus)
@@ -161,7 +211,7 @@ static void check_rules_and_alerts(const struct server *prometheus)
     json_object *groups =
         json_at(server_get(prometheus, "rules", nullptr), "/groups", json_type_array);
 
-    check_equal(json_object_array_length(groups), 2);
+    check_equal(json_object_array_length(groups), 3);
     json_for_each (group, groups)
         json_for_each (rule, json_at(group, "/rules", json_type_array))
             check(strcmp(json_text(rule, "/health"), "ok") == 0, "%s",
@@ -207,23 +257,22 @@ SYSTEM_TEST(dashboards_and_rules_show_a_known_load, NEEDS_HOST)
     };
 
     suite_allow_seconds(300);
-    /* On a busy host Prometheus would skip evaluations, and each is a gap in the totals. */
+    /* On a busy host the servers would skip scrapes. */
     check_call(setpriority(PRIO_PROCESS, 0, -15));
     cgroup_move(cgroup_make(load.unit), load.forker->pid);
 
     struct fleet fleet = start_fleet();
 
-    wait_for_rules(fleet.prometheus);
+    wait_for_scrapes(fleet.prometheus);
+    wait_for_scrapes(fleet.victoria);
     run_load(&fleet, &load);
+    wait_for_scrapes(fleet.prometheus);
+    wait_for_scrapes(fleet.victoria);
 
-    time_t evaluated = wait_for_rules(fleet.prometheus);
-
-    /* The last rule of the group has got there too. */
-    server_wait_for(fleet.prometheus,
-                    format("max(timestamp(instance_workload:pmu_ipc:baseline)) > %ld", evaluated));
-
+    check_panels_of_rules(&fleet);
+    check_plain_queries(&fleet, fleet.prometheus, &load);
+    check_plain_queries(&fleet, fleet.victoria, &load);
     check_live_panels(&fleet, &load);
-    check_recorded_panels(fleet.prometheus, fleet.whole->span, fleet.poor->span);
     check_victoria(&fleet, &load);
     check_rules_and_alerts(fleet.prometheus);
 

@@ -1,7 +1,8 @@
-/* What every panel must show for the two recorded hosts, which are the job "guest". */
+/* Every panel, against the arithmetic of two recorded hosts. */
 #pragma once
 
 #include "board.h"
 
-void check_recorded_panels(const struct server *server, struct span whole_span,
-                           struct span poor_span);
+/* The server is that of history_start. */
+void check_recorded_panels(const struct server *server, const char *job, struct span whole,
+                           struct span poor, struct time_range range);

@@ -34,7 +34,7 @@ static void answer(int fd, const char *text)
             strlen(text), text);
 }
 
-static uint16_t serve(const char *const *texts, const volatile int *chosen)
+uint16_t serve_one_of(const char *const *texts, const volatile int *chosen)
 {
     uint16_t port;
     CLEANUP(closep) int listener = listen_on_loopback(&port);
@@ -51,7 +51,7 @@ static uint16_t serve(const char *const *texts, const volatile int *chosen)
 
 uint16_t serve_text(const char *text)
 {
-    return serve(&text, &(int){});
+    return serve_one_of(&text, &(int){});
 }
 
 struct replay *replay_start(const char *name)
@@ -78,6 +78,6 @@ struct replay *replay_start(const char *name)
         replay->span = (struct span){replay->span.before ?: parsed, parsed};
     }
     replay->frame = sandbox_share(sizeof(*replay->frame));
-    replay->port = serve(frames, replay->frame);
+    replay->port = serve_one_of(frames, replay->frame);
     return replay;
 }

@@ -17,5 +17,8 @@ struct replay *replay_start(const char *name);
 /* Serves the same text for ever. Returns the port. */
 uint16_t serve_text(const char *text);
 
+/* The same, of whichever text the shared `chosen` names. */
+uint16_t serve_one_of(const char *const *texts, const volatile int *chosen);
+
 /* A loopback port for a server that cannot say which one it picked. */
 uint16_t free_port(void);

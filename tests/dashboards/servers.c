@@ -2,7 +2,7 @@
 
 #include "replay.h"
 
-#define SCRAPING "global: {scrape_interval: 1s}\nscrape_configs:\n"
+#define SCRAPING "global: {scrape_interval: 500ms}\nscrape_configs:\n"
 
 const char *replace_all(const char *text, const char *const *pairs)
 {
@@ -30,9 +30,9 @@ static const char *write_scratch(const char *name, const char *text)
 static const char *hasten(const char *name)
 {
     const char *const *changes =
-        WORDS("interval: 1m", "interval: 5s", "[1m]", "[5s]", "[2m]", "[10s]", "offset 15s",
-              "offset 1250ms", "offset 75s", "offset 6250ms", "offset 1h", "offset 5s", "for: 15m",
-              "for: 0s", ">= 1e11", ">= 1e8", ">= 1e10", ">= 1e8", ">= 60", ">= 2");
+        WORDS("interval: 1m", "interval: 5s", "interval: 15s", "interval: 1250ms", "offset 1h",
+              "offset 5s", "for: 15m", "for: 0s", ", 0.1)", ", 1e-4)", ">= 1e11", ">= 1e6",
+              ">= 1e10", ">= 1e8", ">= 60", ">= 2");
 
     return write_scratch(name, replace_all(read_text(format("dashboards/%s", name)), changes));
 }
@@ -70,6 +70,13 @@ struct server *prometheus_start(const char *jobs, const char *more_rules)
                  "--web.listen-address");
 }
 
+struct server *prometheus_start_on(const char *directory)
+{
+    return start(WORDS("prometheus", "--config.file", write_scratch("empty.yml", ""),
+                       "--storage.tsdb.path", directory),
+                 "--web.listen-address");
+}
+
 struct server *victoria_start(const char *jobs)
 {
     const char *config = write_scratch("victoria.yml", format(SCRAPING "%s", jobs));
@@ -89,10 +96,16 @@ json_object *server_get(const struct server *server, const char *api, const char
     return json_object_object_get(json_parse(command_output(curl)), "data");
 }
 
+json_object *server_query_at(const struct server *server, const char *query, double time)
+{
+    return json_at(
+        server_get(server, "query", WORDS(format("query=%s", query), format("time=%.3f", time))),
+        "/result", json_type_array);
+}
+
 json_object *server_query(const struct server *server, const char *query)
 {
-    return json_at(server_get(server, "query", WORDS(format("query=%s", query))), "/result",
-                   json_type_array);
+    return server_query_at(server, query, (double)clock_read_ns(CLOCK_REALTIME) / 1e9);
 }
 
 double result_value(json_object *result)

@@ -14,12 +14,15 @@ struct server {
 /* `jobs` is the list under scrape_configs. Prometheus also runs the rules, the alerts and the
  * rule file whose text is `more_rules`. */
 struct server *prometheus_start(const char *jobs, const char *more_rules);
+/* With no rules and no targets, on blocks that are there already. */
+struct server *prometheus_start_on(const char *directory);
 struct server *victoria_start(const char *jobs);
 
 /* `parameters` are NAME=VALUE. Fails the test on an error. Returns the answer's "data". */
 json_object *server_get(const struct server *server, const char *api,
                         const char *const *parameters);
-/* The array of results, as of now. */
+/* The array of results, as of now or of a time in seconds since 1970. */
+json_object *server_query_at(const struct server *server, const char *query, double time);
 json_object *server_query(const struct server *server, const char *query);
 /* The value of the one result, or NAN if there is none. */
 double server_value(const struct server *server, const char *query);
