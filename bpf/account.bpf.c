@@ -8,8 +8,9 @@
  * A switch costs four array lookups and a read of each exact event. A task's first stint on a CPU
  * after a flush also opens a record.
  *
- * Weaknesses: a task that is renamed or moved from another CPU keeps its label until its next
- * switch or flush. Work done in interrupts lands on the task that was interrupted. */
+ * Weaknesses: a task that is renamed or moved from another CPU keeps its label until it switches,
+ * or the agent has woken and flushed its CPU. Work done in interrupts lands on the task that was
+ * interrupted. */
 #include "cgroups.bpf.h"
 #include "charge.bpf.h"
 #include "waits.bpf.h"
@@ -192,7 +193,7 @@ int on_overflow(void *context)
         return 0;
     __atomic_fetch_add(&cpu->overflows, 1, __ATOMIC_RELAXED);
     if (cpu->overflows == cpu->overflow_alarm)
-        wake_agent();
+        wake_agent(NOTICE_DRAIN, 0);
     if (!cpu->active || !cpu_enter(cpu))
         return 0;
 
@@ -208,8 +209,24 @@ int on_overflow(void *context)
     return 0;
 }
 
+/* Only its own CPU can end a thread's stint, so the agent is asked to flush the CPUs of any other
+ * threads that get their labels from `changed`. */
+static __always_inline void report_relabelled(struct task_struct *changed, bool renaming)
+{
+    __u64 process_started_ns = changed->group_leader->start_time;
+    bool has_siblings = changed->signal->live.counter > 1;
+    bool runs_elsewhere =
+        (__u64)changed != bpf_get_current_task() && changed->__state == TASK_RUNNING;
+
+    if ((runs_elsewhere || (has_siblings && (!renaming || changed->pid == changed->tgid))) &&
+        relabelled_left > 0) {
+        relabelled_left--;
+        wake_agent(NOTICE_RELABELLED, process_started_ns);
+    }
+}
+
 /* A switch must never find the CPU's record busy, so this cannot be preempted. */
-static __always_inline int change_labels(const struct task_struct *changed, bool renaming)
+static __always_inline int change_labels(struct task_struct *changed, bool renaming)
 {
     struct task_struct *task = bpf_get_current_task_btf();
     int descends = current_task_descends();
@@ -217,6 +234,7 @@ static __always_inline int change_labels(const struct task_struct *changed, bool
     preemption_off();
     stint_split(UNTRUSTED(task), changed, renaming, descends);
     preemption_on();
+    report_relabelled(UNTRUSTED(changed), renaming);
     return 0;
 }
 

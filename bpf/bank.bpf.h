@@ -6,11 +6,10 @@
 enum {
     TID_BITS = 22, /* PID_MAX_LIMIT */
 
-    /* Each change of labels takes a record. So that no thread can use up the pool, it gets a few in
-     * each bank, and more while the bank has not given out many. */
+    /* Each change of labels takes a record. A thread gets a few in each bank, and shares some more
+     * with the others. Those are so few that all CPUs together set off no early drain. */
     FEW_CHANGES = 8,
-    MOST_CHANGES = 64,
-    MOST_EXTRA_CHANGES = 512,
+    SHARED_CHANGES = 256,
 };
 
 /* The next free record, or 0. The pool's lock is taken once per chunk. */
@@ -30,7 +29,7 @@ static __always_inline __u32 bank_take_record(struct cpu_record *cpu)
     }
     __atomic_fetch_add(&chunks_taken, 1, __ATOMIC_RELAXED);
     if (chunks_taken > chunk_alarm)
-        wake_agent();
+        wake_agent(NOTICE_DRAIN, 0);
     return index;
 }
 
@@ -79,9 +78,9 @@ static __always_inline bool bank_allows_change(struct cpu_record *cpu, __u32 cha
 {
     if (changes <= FEW_CHANGES)
         return true;
-    if (changes > MOST_CHANGES || cpu->open.extra_changes == MOST_EXTRA_CHANGES)
+    if (cpu->open.shared_changes == SHARED_CHANGES)
         return false;
-    cpu->open.extra_changes++;
+    cpu->open.shared_changes++;
     return true;
 }
 

@@ -24,9 +24,9 @@ static __always_inline int announce_cgroup(const __u64 *arguments)
      * it cannot find it. */
     if (size <= 0 || (size > USUAL_PATH_SIZE && unread > NOTICE_BYTES / 2))
         return 0;
-    notice->cgroup_id = cgroup->kn->id;
+    notice->head = (struct notice_head){NOTICE_CGROUP, cgroup->kn->id};
     /* Each drain reads the ring, so the agent is woken only to keep it from filling. */
-    bpf_ringbuf_output(&notices, notice, sizeof(notice->cgroup_id) + size,
+    bpf_ringbuf_output(&notices, notice, sizeof(notice->head) + size,
                        unread > NOTICE_BYTES / 8 ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
     return 0;
 }

@@ -15,7 +15,8 @@ const volatile __u32 index_sets;        /* per CPU; a power of two */
 const volatile bool in_pid_namespace;
 
 __u64 chunks_taken;
-__u64 chunk_alarm; /* the agent is woken when chunks_taken passes this */
+__u64 chunk_alarm;   /* the agent is woken when chunks_taken passes this */
+int relabelled_left; /* of RELABELLED_LIMIT; each drain fills it again */
 
 struct {
     __uint(type, BPF_MAP_TYPE_ARRAY);
@@ -93,10 +94,10 @@ static __always_inline __u32 cpu_id(const struct cpu_record *cpu)
     return cpu->owner >> 48;
 }
 
-static __always_inline void wake_agent(void)
+static __always_inline void wake_agent(enum notice_kind kind, __u64 subject)
 {
-    __u64 no_cgroup = 0;
+    struct notice_head head = {kind, subject};
 
     /* A ring too full for this has woken the agent already. */
-    bpf_ringbuf_output(&notices, &no_cgroup, sizeof(no_cgroup), BPF_RB_FORCE_WAKEUP);
+    bpf_ringbuf_output(&notices, &head, sizeof(head), BPF_RB_FORCE_WAKEUP);
 }

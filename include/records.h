@@ -9,8 +9,9 @@ enum {
     TASK_EVENT_LIMIT = 32, /* one bit each in a mask */
     CHUNK_RECORDS = 32,
     INDEX_WAYS = 8,
-    WAITER_LIMIT = 512, /* on one CPU */
-    CGROUP_BEFORE = 0,  /* as an id: that of the thread's record before this one */
+    WAITER_LIMIT = 512,    /* on one CPU */
+    RELABELLED_LIMIT = 64, /* such notices between two drains */
+    CGROUP_BEFORE = 0,     /* as an id: that of the thread's record before this one */
 
     TIMED_SWITCH_PERIOD = 251, /* prime, so that the sample does not lock onto a ring of tasks */
     CGROUP_PATH_SIZE = 1024,   /* the kernel's TRACE_CGROUP_PATH_LEN */
@@ -101,7 +102,7 @@ struct bank {
     __u32 failed_reads;
     __u32 jumped_reads;
     __u32 missed_switches;
-    __u32 extra_changes; /* records for changes of label past a thread's first few */
+    __u32 shared_changes; /* records for changes of label past a thread's first few */
 };
 
 /* A sample of the switches since loading, and what they cost. */
@@ -162,9 +163,18 @@ enum flush_result {
     FLUSH_BUSY,
 };
 
-/* A message to the agent: a cgroup's path or, with id 0 and no path, a call to drain early. */
+enum notice_kind {
+    NOTICE_DRAIN,      /* a call to drain early */
+    NOTICE_RELABELLED, /* threads on other CPUs may have new labels; the subject is when their
+                          process started */
+    NOTICE_CGROUP,     /* the subject is its id; only this kind has a path */
+};
+
+/* A message to the agent. */
 struct notice {
-    __u64 cgroup_id;
+    struct notice_head {
+        __u64 kind, subject;
+    } head;
     char path[CGROUP_PATH_SIZE];
 };
 

@@ -32,6 +32,7 @@ struct collector {
     struct uncore uncore;
     struct ring_buffer *notices;
     bool drain_wanted;
+    SNAPSHOT_ARRAY(uint64_t) relabelled; /* processes, by when they started */
     struct row_maker rows;
     struct snapshot snapshot;
     struct event_health health[TASK_EVENT_LIMIT];
@@ -43,16 +44,38 @@ struct collector {
     int sample_limit_fd; /* closing one at each drain would have RCU wake an idle CPU */
 };
 
-static int take_notice(void *context, void *data, size_t size)
+static int take_notice(void *context, void *data, size_t)
 {
     struct collector *collector = context;
     const struct notice *notice = data;
 
-    if (size > sizeof(notice->cgroup_id))
-        cgroups_learn(&collector->rows.cgroups, notice->cgroup_id, notice->path, clock_now_ns());
+    if (notice->head.kind == NOTICE_CGROUP)
+        cgroups_learn(&collector->rows.cgroups, notice->head.subject, notice->path, clock_now_ns());
+    if (notice->head.kind == NOTICE_RELABELLED)
+        *snapshot_extend(&collector->relabelled, 1) = notice->head.subject;
     collector->drain_wanted |=
-        size <= sizeof(notice->cgroup_id) || cgroups_need_a_drain(&collector->rows.cgroups);
+        notice->head.kind == NOTICE_DRAIN || cgroups_need_a_drain(&collector->rows.cgroups);
     return 0;
+}
+
+static void take_notices(struct collector *collector)
+{
+    collector->drain_wanted = false;
+    ring_buffer__consume(collector->notices);
+    /* Until a drain changes its period, such a counter is stopped again after every tick. */
+    for (size_t i = 0; i < collector->cpu_count; i++)
+        collector->drain_wanted |= cpu_counters_were_throttled(&collector->cpus[i].counters);
+}
+
+/* Not between a drain's flushes and its reading of the banks, since it flushes too. */
+static void relabel_running_threads(struct collector *collector)
+{
+    while (collector->relabelled.count) {
+        uint64_t process_started_ns = collector->relabelled.items[--collector->relabelled.count];
+
+        for (size_t i = 0; i < collector->cpu_count; i++)
+            cpu_relabel(&collector->cpus[i], &collector->context, process_started_ns);
+    }
 }
 
 /* The kernel lowers it whenever it finds interrupts slow. Once it allows only one in a tick, that
@@ -237,6 +260,7 @@ void collector_close(struct collector *collector)
     row_maker_destroy(&collector->rows);
     snapshot_destroy(&collector->snapshot);
     counter_plan_destroy(&collector->plan);
+    free(collector->relabelled.items);
     free(collector->descriptions);
     free(collector->cpus);
     free(collector);
@@ -286,7 +310,7 @@ const struct snapshot *collector_drain(struct collector *collector)
 
     flush_all(collector->cpus, collector->cpu_count, &collector->context);
     /* Only now is every cgroup in the closed banks sure to have been announced. */
-    collector_attend(collector);
+    take_notices(collector);
     collector->rows.cgroups.notices = collector->notices;
     rows_make(&collector->rows, collector->cpus, collector->cpu_count, programs, snapshot);
     describe_new_cpus(collector);
@@ -303,6 +327,8 @@ const struct snapshot *collector_drain(struct collector *collector)
         else if (collector->cpus[i].flushed)
             cpu_maintain(&collector->cpus[i], &collector->context);
     }
+    relabel_running_threads(collector);
+    programs_allow_relabelled_notices(programs);
     give_back_memory(collector);
     return snapshot;
 }
@@ -358,10 +384,7 @@ int collector_fd(const struct collector *collector)
 
 bool collector_attend(struct collector *collector)
 {
-    collector->drain_wanted = false;
-    ring_buffer__consume(collector->notices);
-    /* Until a drain changes its period, such a counter is stopped again after every tick. */
-    for (size_t i = 0; i < collector->cpu_count; i++)
-        collector->drain_wanted |= cpu_counters_were_throttled(&collector->cpus[i].counters);
+    take_notices(collector);
+    relabel_running_threads(collector);
     return collector->drain_wanted;
 }

@@ -218,6 +218,16 @@ void cpu_flush(struct counted_cpu *cpu, const struct cpu_context *context)
     check_coverage(cpu);
 }
 
+void cpu_relabel(struct counted_cpu *cpu, const struct cpu_context *context,
+                 uint64_t process_started_ns)
+{
+    uint32_t running = __atomic_load_n(&record_of(cpu, context)->running, __ATOMIC_RELAXED);
+
+    if (peek(&programs_record(&context->programs, running)->process_started_ns) ==
+        process_started_ns)
+        send_flush(cpu, context, cpu->counters.open, false);
+}
+
 void cpu_reopen(struct counted_cpu *cpu, const struct cpu_context *context)
 {
     cpu->wants_counters = true;

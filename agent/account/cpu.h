@@ -58,6 +58,11 @@ void cpu_flush(struct counted_cpu *cpu, const struct cpu_context *context);
 /* After the closed bank has been read: repairs the counters and sets their periods. */
 void cpu_maintain(struct counted_cpu *cpu, const struct cpu_context *context);
 
+/* If it is running a thread of that process, starts a new stint, under the labels that it now has.
+ */
+void cpu_relabel(struct counted_cpu *cpu, const struct cpu_context *context,
+                 uint64_t process_started_ns);
+
 /* Replaces the counters with new ones. Drain just before. */
 void cpu_reopen(struct counted_cpu *cpu, const struct cpu_context *context);
 

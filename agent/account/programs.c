@@ -107,6 +107,7 @@ SAME_IN_BOTH_BUILDS(rodata, index_sets);
 SAME_IN_BOTH_BUILDS(rodata, in_pid_namespace);
 SAME_IN_BOTH_BUILDS(rodata, mark_descendants);
 SAME_IN_BOTH_BUILDS(bss, chunk_alarm);
+SAME_IN_BOTH_BUILDS(bss, relabelled_left);
 
 /* As account_bpf__open, but with either build of the object. */
 static int open_object(struct programs *programs, bool with_kfuncs)
@@ -321,6 +322,11 @@ void programs_release_bank(struct programs *programs, uint32_t cpu)
         programs->chunks_returned++;
     }
     set_chunk_alarm(programs);
+}
+
+void programs_allow_relabelled_notices(struct programs *programs)
+{
+    __atomic_store_n(&programs->object->bss->relabelled_left, RELABELLED_LIMIT, __ATOMIC_RELAXED);
 }
 
 uint64_t programs_missed_renames(const struct programs *programs)

@@ -49,5 +49,7 @@ struct task_record programs_waiter(const struct programs *programs, uint32_t ind
 /* Zeroes the records of the bank that a CPU's last flush closed, and frees them. */
 void programs_release_bank(struct programs *programs, uint32_t cpu);
 
+void programs_allow_relabelled_notices(struct programs *programs);
+
 /* Since loading. The kernel skips a program that is already running on that CPU. */
 uint64_t programs_missed_renames(const struct programs *programs);

@@ -1,4 +1,6 @@
 /* Counts from before a rename, an exec or a cgroup move stay under the old label. */
+#include <sched.h>
+
 #include "support/test.h"
 
 constexpr int FAULTS_BEFORE = 1000;
@@ -192,5 +194,45 @@ SYSTEM_TEST(a_newborn_that_moves_at_once_leaves_its_counts_where_it_was_born, NE
 
     check_range(at_home, scaled(5000, 50) * NEWBORN_FAULTS, INFINITY);
     check_equal(at_home + cgroup_rise(span, "page_faults", away), worker->used.page_faults);
+    check_promises(span);
+}
+
+static void *spin_in_real_time(void *unused)
+{
+    machine_pin(1);
+    check_call(sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){.sched_priority = 1}));
+    spin_forever(unused);
+    return nullptr;
+}
+
+static void spin_in_a_second_thread(void *)
+{
+    pthread_join(worker_thread(spin_in_real_time, nullptr), nullptr);
+}
+
+/* Nothing switches it out, and no drain comes until the scrape. */
+SYSTEM_TEST(a_thread_that_is_moved_while_it_runs_elsewhere_changes_cgroup_at_once, NEEDS_TWO_CPUS)
+{
+    machine_pin(0);
+
+    struct agent *agent = agent_start("--interval=3600");
+    struct worker *spinner = worker_start("spinner", spin_in_a_second_thread, nullptr);
+    const char *cgroup = cgroup_make("new");
+
+    worker_resume(spinner);
+
+    struct span span = {.before = agent_scrape(agent)};
+
+    cgroup_move(cgroup, spinner->pid);
+    sleep_ms(50);
+
+    double by_then = process_cpu_seconds(spinner->pid);
+
+    sleep_ms(300);
+
+    double since = process_cpu_seconds(spinner->pid) - by_then;
+
+    span.after = agent_scrape_now(agent);
+    check_range(cgroup_rise(span, "cpu_seconds", cgroup), since - machine_tick_seconds(), INFINITY);
     check_promises(span);
 }

@@ -43,7 +43,7 @@ SYSTEM_TEST(a_storm_of_renames_blurs_only_its_own_names, NEEDS_NOTHING)
 
 static void *name_each_task(void *)
 {
-    for (unsigned task = 0; task < 1000; task++) {
+    for (unsigned task = 0; task < 3000; task++) {
         worker_rename(format("task%u", task));
         load_faults(2);
     }
