@@ -21,7 +21,8 @@ BPF_FLAGS := -target bpf -mcpu=v3 $(STANDARD) -O2 -g -Wall -Wextra -Wno-unused-p
 BPF_SOURCES := $(wildcard bpf/*.bpf.c)
 SKELETONS := $(BPF_SOURCES:bpf/%.bpf.c=$(BUILD)/skeleton/%.skel.h)
 COMMAND_SOURCES := $(wildcard agent/cmd/*.c)
-ARCHIVE_SOURCES := $(filter-out $(COMMAND_SOURCES),$(wildcard agent/*/*.c))
+ARCHIVE_SOURCES := $(filter-out $(COMMAND_SOURCES) agent/libpmu/libpfm.c,\
+	$(wildcard agent/*/*.c agent/*/*/*.c))
 ARCHIVE := $(BUILD)/obj/agent.a
 PROGRAMS := $(COMMAND_SOURCES:agent/cmd/%.c=$(BUILD)/bin/%)
 

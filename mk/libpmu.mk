@@ -13,23 +13,25 @@ LIBPMU_LINKS := $(BUILD)/lib/$(LIBPMU_SONAME) $(BUILD)/lib/libpmu.so
 LIBPMU_FILES := $(LIBPMU_STATIC) $(LIBPMU_SHARED) $(LIBPMU_LINKS)
 LIBPMU_LIBRARIES := -lpfm -lm -pthread
 
-# Nothing that logs or exits is here, so using any of that fails to link.
-LIBPMU_BORROWED := $(wildcard agent/event/*.c) agent/counter/perf.c agent/counter/health.c \
-	agent/inspect/probe.c agent/inspect/processor.c \
-	agent/base/cpu_list.c agent/base/error.c agent/base/file.c
-LIBPMU_OBJECTS := $(patsubst %.c,$(BUILD)/pic/%.o,$(wildcard agent/libpmu/*.c) $(LIBPMU_BORROWED))
+# From this archive the linker takes only what is used. A test checks that none of it logs or exits.
+LIBPMU_BELOW := $(patsubst %.c,$(BUILD)/pic/%.o,$(wildcard $(addsuffix /*.c,agent/base agent/event agent/counter)))
+LIBPMU_OBJECTS := $(patsubst %.c,$(BUILD)/pic/%.o,$(wildcard agent/libpmu/*.c))
 
 .PHONY: install-libpmu bench-libpmu
 
 all: $(LIBPMU_FILES)
 install: install-libpmu
 
-$(BUILD)/pic/%.o: %.c $(FLAGS_STAMP) | compiler
+$(BUILD)/pic/%.o: %.c $(FLAGS_STAMP) | $(SKELETONS)
 	@mkdir -p $(@D)
 	$(COMPILE) -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections -fno-lto \
 		-MD -MP -c $< -o $@
 
-$(BUILD)/pic/libpmu.o: $(LIBPMU_OBJECTS)
+$(BUILD)/pic/below.a: $(LIBPMU_BELOW)
+	rm -f $@
+	$(AR) rcs $@ $^
+
+$(BUILD)/pic/libpmu.o: $(LIBPMU_OBJECTS) $(BUILD)/pic/below.a
 	$(CC) -r -nostdlib -Wl,--gc-sections,--gc-keep-exported $^ -o $@
 	$(OBJCOPY) --localize-hidden $@
 
@@ -73,4 +75,4 @@ $(BUILD)/initramfs.cpio: SYSTEM_FILES += $(BUILD)/lib/$(LIBPMU_SONAME)
 
 $(BUILD)/tests/libpmu_events_test: | $(FIXTURES)
 
--include $(LIBPMU_OBJECTS:.o=.d)
+-include $(LIBPMU_OBJECTS:.o=.d) $(LIBPMU_BELOW:.o=.d)

@@ -10,6 +10,7 @@ TIDY_FLAGS = $(if $(filter %.bpf.c,$<),$(BPF_FLAGS),$(STANDARD) $(INCLUDES) $(DE
 .PHONY: lint format
 
 lint: $(TIDY_STAMPS)
+	scripts/check-layers
 	$(CLANG_FORMAT) --dry-run --Werror $(C_FILES)
 	shellcheck -x $(SCRIPTS)
 	$(MAKE) BUILD=$(BUILD)/strict-gcc CC=gcc WERROR=-Werror all

@@ -1,23 +1,17 @@
 #include "account/cgroups.h"
 
 #include <bpf/libbpf.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <linux/magic.h>
-#include <mntent.h>
-#include <sys/stat.h>
-#include <sys/vfs.h>
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "base/hash.h"
 #include "base/log.h"
-#include "base/table.h"
 #include "records.h"
 
 #define KEEP_NS (30 * NS_PER_SECOND)
 
-constexpr int ROOT_ID = 1;
 constexpr int FILEID_KERNFS = 0xfe;
 constexpr int KEEP_DRAINS = 3;
 constexpr size_t TABLE_BYTES = 12 << 20;
@@ -41,12 +35,12 @@ static int open_by_id(const struct cgroups *cgroups, uint64_t id)
     } file = {.handle = {.handle_bytes = sizeof(id), .handle_type = FILEID_KERNFS}};
 
     memcpy(file.room + offsetof(struct file_handle, f_handle), &id, sizeof(id));
-    return open_by_handle_at(cgroups->root_fd, &file.handle, O_PATH | O_CLOEXEC);
+    return open_by_handle_at(cgroups->mount.fd, &file.handle, O_PATH | O_CLOEXEC);
 }
 
 static void check_file_handles(const struct cgroups *cgroups)
 {
-    CLEANUP(closep) int fd = open_by_id(cgroups, ROOT_ID);
+    CLEANUP(closep) int fd = open_by_id(cgroups, CGROUP_ROOT_ID);
 
     if (fd < 0)
         log_message(
@@ -54,64 +48,22 @@ static void check_file_handles(const struct cgroups *cgroups)
             "; allow CAP_DAC_READ_SEARCH and open_by_handle_at(2)");
 }
 
-/* Inside a cgroup namespace a mount shows only a part of the tree, under other paths. */
-static bool find_root(struct cgroups *cgroups, bool *partial)
-{
-    CLEANUP(fclosep) FILE *mounts = fopen("/proc/self/mounts", "re");
-
-    *cgroups = (struct cgroups){.root_fd = -1};
-    for (struct mntent *mount; mounts && (mount = getmntent(mounts));) {
-        if (strcmp(mount->mnt_type, "cgroup2") != 0)
-            continue;
-
-        CLEANUP(closep) int fd = open(mount->mnt_dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-        struct statfs filesystem;
-        struct stat status;
-
-        if (fstatfs(fd, &filesystem) < 0 || filesystem.f_type != CGROUP2_SUPER_MAGIC ||
-            fstat(fd, &status) < 0)
-            continue;
-        if (status.st_ino == ROOT_ID) {
-            cgroups->root_fd = take_fd(&fd);
-            cgroups->root_path = memory_copy_string(mount->mnt_dir);
-            return true;
-        }
-        *partial = true;
-    }
-    return false;
-}
-
 void cgroups_open(struct cgroups *cgroups)
 {
-    bool partial = false;
-
-    if (find_root(cgroups, &partial))
+    cgroups->mount = cgroup_mount_open();
+    if (cgroups->mount.fd >= 0)
         check_file_handles(cgroups);
     else
         log_message("%s, so cgroups that already exist count as " UNKNOWN_NAME
                     "; mount the host's /sys/fs/cgroup here",
-                    partial ? "only a part of the cgroup2 tree is mounted"
-                            : "cgroup2 is not mounted");
-}
-
-bool cgroups_lack(const char *path)
-{
-    CLEANUP(cgroups_close) struct cgroups cgroups;
-    struct stat status;
-
-    /* A name that had to be cleaned is not the one on disk. */
-    if (!find_root(&cgroups, &(bool){false}) || strstr(path, "\uFFFD"))
-        return false;
-    if (fstatat(cgroups.root_fd, path + strspn(path, "/"), &status, AT_EMPTY_PATH) < 0)
-        return errno == ENOENT || errno == ENOTDIR;
-    return !S_ISDIR(status.st_mode);
+                    cgroups->mount.saw_a_part ? "only a part of the cgroup2 tree is mounted"
+                                              : "cgroup2 is not mounted");
 }
 
 void cgroups_close(struct cgroups *cgroups)
 {
-    table_destroy(cgroups->table, free);
-    closep(&cgroups->root_fd);
-    free(TAKE_PTR(cgroups->root_path));
+    hash_destroy(cgroups->table, free);
+    cgroup_mount_close(&cgroups->mount);
 }
 
 static struct cgroup_path *find(const struct cgroups *cgroups, uint64_t id)
@@ -195,9 +147,9 @@ static const char *ask_kernel(const struct cgroups *cgroups, uint64_t id, char p
 {
     char link[32];
 
-    if (id == ROOT_ID)
+    if (id == CGROUP_ROOT_ID)
         return "/";
-    if (cgroups->root_fd < 0)
+    if (cgroups->mount.fd < 0)
         return "";
 
     CLEANUP(closep) int fd = open_by_id(cgroups, id);
@@ -205,7 +157,7 @@ static const char *ask_kernel(const struct cgroups *cgroups, uint64_t id, char p
     snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
 
     ssize_t length = readlink(link, path, PATH_MAX - 1);
-    size_t root_length = strlen(cgroups->root_path);
+    size_t root_length = strlen(cgroups->mount.path);
 
     if (length <= (ssize_t)root_length)
         return "";

@@ -1,12 +1,12 @@
 /* The paths of cgroups, by id. */
 #pragma once
 
-#include "account/snapshot.h"
+#include "base/cgroup_mount.h"
+#include "snapshot/snapshot.h"
 
 struct cgroups {
     struct cgroup_path *table; /* oldest use first */
-    int root_fd;               /* of the cgroup2 mount, or -1 */
-    char *root_path;
+    struct cgroup_mount mount;
     uint64_t drain;
     size_t bytes, bytes_since_drain;
     struct ring_buffer *notices; /* borrowed; consuming it calls cgroups_learn */
@@ -15,9 +15,6 @@ struct cgroups {
 /* Finds the cgroup2 mount. Without a usable one, says so if it matters, and goes on. */
 void cgroups_open(struct cgroups *cgroups);
 void cgroups_close(struct cgroups *cgroups);
-
-/* True only if the whole tree can be seen, and no cgroup in it has that path. */
-bool cgroups_lack(const char *path);
 
 /* Takes the kernel's word for a path, since the directory may be gone when it is needed. */
 void cgroups_learn(struct cgroups *cgroups, uint64_t id, const char *path, uint64_t now_ns);

@@ -8,12 +8,13 @@
 #include <sys/epoll.h>
 
 #include "account/flush.h"
+#include "account/overview.h"
 #include "account/rows.h"
-#include "account/status.h"
 #include "account/unwatched.h"
 #include "base/clock.h"
 #include "base/kernel.h"
 #include "base/log.h"
+#include "counter/topology.h"
 
 #define KVM_CHECK_NS (200 * NS_PER_MS)
 #define TRIM_PERIOD_NS (5 * NS_PER_SECOND)
@@ -32,7 +33,7 @@ struct collector {
     struct uncore uncore;
     struct ring_buffer *notices;
     bool drain_wanted;
-    SNAPSHOT_ARRAY(uint64_t) relabelled; /* processes, by when they started */
+    VECTOR(uint64_t) relabelled; /* processes, by when they started */
     struct row_maker rows;
     struct snapshot snapshot;
     struct event_health health[TASK_EVENT_LIMIT];
@@ -52,7 +53,7 @@ static int take_notice(void *context, void *data, size_t)
     if (notice->head.kind == NOTICE_CGROUP)
         cgroups_learn(&collector->rows.cgroups, notice->head.subject, notice->path, clock_now_ns());
     if (notice->head.kind == NOTICE_RELABELLED)
-        *snapshot_extend(&collector->relabelled, 1) = notice->head.subject;
+        *vector_extend(&collector->relabelled, 1) = notice->head.subject;
     collector->drain_wanted |=
         notice->head.kind == NOTICE_DRAIN || cgroups_need_a_drain(&collector->rows.cgroups);
     return 0;
@@ -234,7 +235,7 @@ int collector_open(struct collector **opened, const struct count_request *reques
     collector->context.settings = &request->settings;
     collector->cpus = memory_new(cpu_list_count(&request->cpus), sizeof(*collector->cpus));
     collector->descriptions = memory_new(request->cpu_limit, sizeof(*collector->descriptions));
-    collector->rows.cgroups.root_fd = -1;
+    collector->rows.cgroups.mount.fd = -1;
     collector->wake_fd = collector->online_fd = collector->sample_limit_fd = -1;
     snapshot_init(&collector->snapshot);
 

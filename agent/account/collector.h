@@ -2,8 +2,8 @@
 #pragma once
 
 #include "account/settings.h"
-#include "account/snapshot.h"
 #include "base/cleanup.h"
+#include "snapshot/snapshot.h"
 
 struct collector;
 

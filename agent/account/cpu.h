@@ -4,9 +4,9 @@
 #include "account/budget.h"
 #include "account/programs.h"
 #include "account/settings.h"
-#include "account/snapshot.h"
 #include "counter/counters.h"
 #include "counter/coverage.h"
+#include "snapshot/snapshot.h"
 
 /* What all CPUs share. */
 struct cpu_context {

@@ -200,7 +200,7 @@ static void note_bank(struct row_maker *maker, struct counted_cpu *cpu,
             memory_prefetch(programs_record(programs, index - AHEAD), programs->record_size);
         if (index % CHUNK_RECORDS >= AHEAD / 2)
             threads_prefetch(&maker->threads, programs_record(programs, index - AHEAD / 2));
-        *snapshot_extend(&maker->noted, 1) =
+        *vector_extend(&maker->noted, 1) =
             (struct noted_record){record, threads_note(&maker->threads, record), cpu};
         index = record->previous;
     }
@@ -225,19 +225,18 @@ static void set_wait_so_far(struct task_record *record, uint64_t started_ns)
 static void note_waiters(struct row_maker *maker, struct counted_cpu *cpus, size_t cpu_count,
                          const struct programs *programs)
 {
-    snapshot_empty(&maker->waiters);
+    vector_empty(&maker->waiters);
     for (struct counted_cpu *cpu = cpus; cpu < cpus + cpu_count; cpu++) {
         uint32_t count = cpu->flushed && cpu->online ? programs_find_waiters(programs, cpu->id) : 0;
 
         for (uint32_t i = 0; i < count; i++)
-            *snapshot_extend(&maker->waiters, 1) =
-                (struct waiter){programs_waiter(programs, i), cpu};
+            *vector_extend(&maker->waiters, 1) = (struct waiter){programs_waiter(programs, i), cpu};
     }
     for (size_t i = 0; i < maker->waiters.count; i++) {
         struct waiter *waiter = &maker->waiters.items[i];
 
         set_wait_so_far(&waiter->record, maker->started_ns);
-        *snapshot_extend(&maker->noted, 1) = (struct noted_record){
+        *vector_extend(&maker->noted, 1) = (struct noted_record){
             &waiter->record, threads_note(&maker->threads, &waiter->record), waiter->cpu};
     }
 }
@@ -252,7 +251,7 @@ void rows_make(struct row_maker *maker, struct counted_cpu *cpus, size_t cpu_cou
         partial |= cpu->flushed && cpu->lost[LOSS_RECORDS_FULL];
     threads_begin_drain(&maker->threads, partial);
     maker->threads.may_run_unwatched |= cpu_list_count(&snapshot->unwatched) > 0;
-    snapshot_empty(&maker->noted);
+    vector_empty(&maker->noted);
     for (struct counted_cpu *cpu = cpus; cpu < end; cpu++)
         if (cpu->flushed)
             note_bank(maker, cpu, programs);

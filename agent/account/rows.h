@@ -8,8 +8,8 @@
 struct row_maker {
     struct threads threads;
     struct cgroups cgroups;
-    SNAPSHOT_ARRAY(struct noted_record) noted; /* the drain's records, CPU by CPU */
-    SNAPSHOT_ARRAY(struct waiter) waiters;
+    VECTOR(struct noted_record) noted; /* the drain's records, CPU by CPU */
+    VECTOR(struct waiter) waiters;
     uint64_t started_ns; /* when the counting began */
 };
 

@@ -86,7 +86,7 @@ struct thread *threads_note(struct threads *threads, const struct task_record *r
     struct thread *thread = thread_of(threads, record);
 
     if (record->exited_ns && !thread->first_exit_ns)
-        *snapshot_extend(&threads->exited, 1) = thread;
+        *vector_extend(&threads->exited, 1) = thread;
     if (record->exited_ns && (!thread->first_exit_ns || record->exited_ns < thread->first_exit_ns))
         thread->first_exit_ns = record->exited_ns;
     thread->last_opened_ns = MAX(thread->last_opened_ns, record->opened_ns);
@@ -157,8 +157,8 @@ struct life thread_settle(const struct threads *threads, struct thread *thread,
 
 static void forget(struct threads *threads, struct thread *thread, struct snapshot *snapshot)
 {
-    *snapshot_extend(&snapshot->departed, 1) = thread->slot;
-    *snapshot_extend(&threads->free_slots, 1) = thread->slot;
+    *vector_extend(&snapshot->departed, 1) = thread->slot;
+    *vector_extend(&threads->free_slots, 1) = thread->slot;
     leave_recent(threads, thread);
     if (threads->sweep_next == thread)
         threads->sweep_next = thread->hh.next;
@@ -214,7 +214,7 @@ void threads_end_drain(struct threads *threads, struct snapshot *snapshot)
 
 void threads_destroy(struct threads *threads)
 {
-    table_destroy(threads->table, free);
+    hash_destroy(threads->table, free);
     free(threads->recent);
     free(threads->free_slots.items);
     free(threads->exited.items);

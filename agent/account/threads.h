@@ -2,9 +2,9 @@
  * is worked out here. Each drain notes all of its records first, then settles each of them. */
 #pragma once
 
-#include "account/snapshot.h"
-#include "base/table.h"
+#include "base/hash.h"
 #include "records.h"
+#include "snapshot/snapshot.h"
 
 constexpr int RECENT_TIDS = 1 << 15;
 
@@ -45,7 +45,7 @@ struct threads {
         struct thread **items;
         size_t count, capacity;
     } exited, exited_before;
-    SNAPSHOT_ARRAY(uint32_t) free_slots;
+    VECTOR(uint32_t) free_slots;
     uint64_t last_serial, sweep_last_serial;
     uint32_t last_slot, drain;
     uint32_t epoch; /* changes whenever records may be missing */

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/log.h"
 #include "counter/topology.h"
+#include "snapshot/snapshot.h"
 
 int unwatched_open(const struct count_request *request)
 {
@@ -27,16 +27,6 @@ void unwatched_find(int fd, const struct count_request *request, struct cpu_list
     cpu_list_for_each (cpu, &request->cpus)
         cpu_list_remove(&found, cpu);
     if (memcmp(&found, unwatched, sizeof(found)) != 0)
-        unwatched_log(&found);
+        snapshot_log_unwatched(&found);
     *unwatched = found;
-}
-
-void unwatched_log(const struct cpu_list *unwatched)
-{
-    uint32_t count = cpu_list_count(unwatched);
-
-    if (count)
-        log_message("not watching CPU%s %s, so nothing that runs there is counted; --cpus chooses, "
-                    "and its default leaves out isolated and nohz_full CPUs",
-                    count == 1 ? "" : "s", cpu_list_format(unwatched).text);
 }

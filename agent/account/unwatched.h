@@ -9,6 +9,3 @@ int unwatched_open(const struct count_request *request);
 
 /* Brings `unwatched` up to date, and logs a change. */
 void unwatched_find(int fd, const struct count_request *request, struct cpu_list *unwatched);
-
-/* Names them in the log, unless there are none. */
-void unwatched_log(const struct cpu_list *unwatched);

@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "base/table.h"
+#include "base/hash.h"
 
 struct shared_text {
     uint32_t holders;

@@ -6,7 +6,7 @@
 #include "base/cleanup.h"
 #include "base/file.h"
 #include "base/memory.h"
-#include "profile/process.h"
+#include "symbol/address_space.h"
 
 struct place {
     uint64_t address;

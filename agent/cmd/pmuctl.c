@@ -7,7 +7,7 @@
 #include "base/options.h"
 #include "base/streams.h"
 #include "break/break.h"
-#include "control/commands.h"
+#include "inspect/agent_commands.h"
 #include "inspect/inspect.h"
 #include "profile/run.h"
 

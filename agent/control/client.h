@@ -1,8 +1,8 @@
 /* The client's end of the agent's control socket. Calls block, for a few seconds at most. */
 #pragma once
 
-#include "account/snapshot.h"
 #include "control/protocol.h"
+#include "snapshot/snapshot.h"
 
 #define CONTROL_DEFAULT_PATH "/run/pmu-agent/control"
 

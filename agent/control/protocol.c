@@ -34,7 +34,7 @@ int control_parse_request(struct control_request *request, const char *line, str
 static void add(struct bytes *out, const void *data, size_t size)
 {
     if (size)
-        memcpy(snapshot_extend(out, size), data, size);
+        memcpy(vector_extend(out, size), data, size);
 }
 
 static void add_header(struct bytes *out, enum message_kind kind, size_t size)

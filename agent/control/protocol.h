@@ -10,7 +10,7 @@
  * The agent sends messages, each after a header. Both ends must be of one version. */
 #pragma once
 
-#include "account/snapshot.h"
+#include "snapshot/snapshot.h"
 
 constexpr int CONTROL_LINE_SIZE = 128;
 

@@ -5,7 +5,7 @@
 #include <sys/socket.h>
 
 #include "base/cleanup.h"
-#include "base/table.h"
+#include "base/hash.h"
 #include "control/socket.h"
 
 constexpr int CLIENT_LIMIT = 32;
@@ -208,7 +208,7 @@ static void keep_only(struct control_client *client, size_t offset, size_t size)
 {
     struct bytes kept = {};
 
-    memcpy(snapshot_extend(&kept, size), client->out.items + offset, size);
+    memcpy(vector_extend(&kept, size), client->out.items + offset, size);
     free(client->out.items);
     client->out = kept;
 }

@@ -2,17 +2,9 @@
 #pragma once
 
 #include "base/cpu_list.h"
+#include "snapshot/descriptions.h"
 
 #define CPU_DIRECTORY "/sys/devices/system/cpu"
-
-constexpr int CPU_MODEL_SIZE = 96;
-constexpr int CORE_TYPE_SIZE = 32;
-
-struct cpu_description {
-    char model[CPU_MODEL_SIZE];
-    char core_type[CORE_TYPE_SIZE]; /* the name of its core PMU; empty without one */
-    uint32_t socket, core;
-};
 
 uint32_t topology_socket(uint32_t cpu);
 

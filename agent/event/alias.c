@@ -7,7 +7,7 @@
 
 #include "base/cleanup.h"
 #include "base/file.h"
-#include "event/text.h"
+#include "base/text.h"
 
 static const struct {
     const char *spellings, *base;

@@ -8,11 +8,7 @@
 
 #include "base/cpu_list.h"
 #include "base/error.h"
-
-constexpr int EVENT_NAME_SIZE = 96;
-constexpr int EVENT_SPEC_SIZE = 256;
-constexpr int EVENT_PMU_SIZE = 64;
-constexpr int EVENT_LIST_LIMIT = 256; /* as written, with presets and wildcards expanded */
+#include "snapshot/descriptions.h"
 
 enum event_kind {
     EVENT_HARDWARE,     /* takes a counter of a core PMU */

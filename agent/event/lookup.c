@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "event/generic.h"
-#include "event/text.h"
 #include "event/tracepoint.h"
 #include "event/vendor.h"
 #include "event/zen.h"

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "event/text.h"
+#include "base/text.h"
 
 constexpr int MOST_PRECISE = 3;
 

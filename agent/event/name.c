@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "event/text.h"
+#include "base/text.h"
 
 #define BUILT_IN "cpu_seconds|wait_seconds|estimated_seconds|context_switches|page_faults"
 #define FAMILIES "seconds|overflows|info|active"

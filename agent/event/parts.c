@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "event/modifier.h"
-#include "event/text.h"
 
 /* They tell perf how to sample or print, and change no count. */
 #define IGNORED_TERMS                                                                              \

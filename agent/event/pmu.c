@@ -7,7 +7,7 @@
 
 #include "base/cleanup.h"
 #include "base/file.h"
-#include "event/text.h"
+#include "base/text.h"
 
 #define UNCORE_PREFIX "uncore_"
 

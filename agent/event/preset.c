@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "event/text.h"
+#include "base/text.h"
 
 const struct preset presets[] = {
     {"@default", "cycles,instructions,cache-misses", "IPC, clock rate and cache misses"},

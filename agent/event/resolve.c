@@ -4,11 +4,11 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "event/lookup.h"
 #include "event/modifier.h"
 #include "event/name.h"
 #include "event/parts.h"
-#include "event/text.h"
 #include "event/unknown.h"
 
 /* libpfm4 has unit masks and attributes named like perf's rarer modifiers (L2_LINES_IN:S), so in

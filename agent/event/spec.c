@@ -4,9 +4,9 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "event/modifier.h"
 #include "event/preset.h"
-#include "event/text.h"
 #include "event/tracepoint.h"
 
 #define SEPARATORS "," TEXT_SPACES

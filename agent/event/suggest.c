@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "event/text.h"
+#include "base/text.h"
 
 constexpr int MOST_EDITS = 3;
 constexpr int CHARACTERS_PER_EDIT = 4;

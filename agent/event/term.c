@@ -7,8 +7,8 @@
 
 #include "base/cleanup.h"
 #include "base/file.h"
+#include "base/text.h"
 #include "event/suggest.h"
-#include "event/text.h"
 
 #define CONFIG_WORDS "config|config1|config2"
 

@@ -6,8 +6,8 @@
 
 #include "base/cleanup.h"
 #include "base/file.h"
+#include "base/text.h"
 #include "event/pmu.h"
-#include "event/text.h"
 
 #define PART_CHARACTERS TEXT_WORD_CHARACTERS "*?[]"
 

@@ -3,10 +3,10 @@
 #include <errno.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "event/generic.h"
 #include "event/modifier.h"
 #include "event/suggest.h"
-#include "event/text.h"
 #include "event/tracepoint.h"
 #include "event/vendor.h"
 

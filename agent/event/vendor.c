@@ -7,7 +7,8 @@
 #include <string.h>
 
 #include "base/cleanup.h"
-#include "event/text.h"
+#include "base/text.h"
+#include "event/libpfm.h"
 
 /* Intel's names for what its fixed counters count, which most of libpfm4's tables leave out. */
 static const struct {
@@ -20,9 +21,13 @@ static const struct {
     {"cpu_clk_unhalted.ref_tsc", "unhalted_reference_cycles", false},
 };
 
+/* Everything starts with read_table, and goes on only with what that has found. */
+static struct libpfm pfm;
+
 static void initialize(void)
 {
-    pfm_initialize(); /* if it fails, no table is present */
+    if (libpfm_find(&pfm))
+        pfm.initialize(); /* if it fails, no table is present */
 }
 
 static bool read_table(int id, pfm_pmu_info_t *info)
@@ -32,7 +37,7 @@ static bool read_table(int id, pfm_pmu_info_t *info)
     pthread_once(&once, initialize);
     *info = (pfm_pmu_info_t){.size = sizeof(*info)};
     /* Its RAPL events come without their scale; the power PMU in sysfs has both. */
-    return pfm_get_pmu_info((pfm_pmu_t)id, info) == PFM_SUCCESS &&
+    return pfm.get_pmu_info && pfm.get_pmu_info((pfm_pmu_t)id, info) == PFM_SUCCESS &&
            (info->type == PFM_PMU_TYPE_CORE || info->type == PFM_PMU_TYPE_UNCORE) &&
            !strstr(info->name, "rapl");
 }
@@ -78,7 +83,7 @@ static int encode(const char *table, const char *name, struct perf_event_attr *a
 
     *attr = (struct perf_event_attr){};
     snprintf(qualified, sizeof(qualified), "%s::%s", table, name);
-    return pfm_get_os_event_encoding(qualified, PFM_PLM0 | PFM_PLM3 | PFM_PLMH, PFM_OS_PERF_EVENT,
+    return pfm.get_os_event_encoding(qualified, PFM_PLM0 | PFM_PLM3 | PFM_PLMH, PFM_OS_PERF_EVENT,
                                      &argument);
 }
 
@@ -110,19 +115,19 @@ int vendor_encode(const struct vendor_table *table, const char *name, struct per
     if (result == PFM_ERR_NOTFOUND || encode(table->name, stripped, attr) == PFM_ERR_ATTR)
         return 0;
     return error_set(error, EINVAL, "%s; `pmuctl list %.*s` shows its unit masks and attributes",
-                     pfm_strerror(result), (int)strcspn(event, ".:"), event);
+                     pfm.strerror(result), (int)strcspn(event, ".:"), event);
 }
 
 static bool read_event(int index, pfm_event_info_t *event)
 {
     *event = (pfm_event_info_t){.size = sizeof(*event)};
-    return pfm_get_event_info(index, PFM_OS_NONE, event) == PFM_SUCCESS;
+    return pfm.get_event_info(index, PFM_OS_NONE, event) == PFM_SUCCESS;
 }
 
 static bool read_attribute(const pfm_event_info_t *event, int index, pfm_event_attr_info_t *info)
 {
     *info = (pfm_event_attr_info_t){.size = sizeof(*info)};
-    return pfm_get_event_attr_info(event->idx, index, PFM_OS_NONE, info) == PFM_SUCCESS;
+    return pfm.get_event_attr_info(event->idx, index, PFM_OS_NONE, info) == PFM_SUCCESS;
 }
 
 static void to_perf_spelling(char name[EVENT_SPEC_SIZE], const char *event, const char *mask)
@@ -161,7 +166,7 @@ static void visit_events(const char *table, int first, const char *only, event_v
 {
     pfm_event_info_t event;
 
-    for (int index = first; index >= 0; index = pfm_get_event_next(index))
+    for (int index = first; index >= 0; index = pfm.get_event_next(index))
         if (read_event(index, &event) && (!only || strcasecmp(event.name, only) == 0))
             visit_event(table, &event, visit, context);
 }

@@ -241,7 +241,7 @@ static bool let_in(struct round *round, struct series *newcomer)
         if (!pay_for(round, newcomer))
             return false;
         scope_export(scope, newcomer);
-        *snapshot_extend(&scope->exported, 1) = newcomer;
+        *vector_extend(&scope->exported, 1) = newcomer;
         round->occupied++;
     }
     if (displaced)

@@ -1,7 +1,7 @@
 /* What a cgroup's path says about the unit, container and pod that own it. */
 #pragma once
 
-#include "account/snapshot.h"
+#include "snapshot/snapshot.h"
 
 /* Each is empty if the path names none. */
 struct cgroup_owner {

@@ -106,7 +106,7 @@ void family_write_tracked(const struct family *family, const char *labels,
     total->last_ns = page->written_ns;
     total->shown = total->value;
     if (page->written_ns - total->first_ns < STARTS_KEPT_NS)
-        *snapshot_extend(&page->starts, 1) =
+        *vector_extend(&page->starts, 1) =
             (struct series_start){total->start, scale, total->first_ns, born_ns, page->samples};
     family_write(family, labels, total->value, scale);
 }

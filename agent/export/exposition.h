@@ -3,15 +3,15 @@
 
 #include <stdio.h>
 
-#include "account/snapshot.h"
 #include "export/page_format.h"
+#include "snapshot/snapshot.h"
 
 /* A page that is being written. The caller frees the starts. */
 struct exposition {
     FILE *out;
     uint64_t written_ns, previous_page_ns;
     uint64_t samples;
-    SNAPSHOT_ARRAY(struct series_start) starts;
+    VECTOR(struct series_start) starts;
 };
 
 struct family {

@@ -96,8 +96,8 @@ void scope_change_columns(struct scope *scope, const int32_t *sources, size_t co
 
 void scope_destroy(struct scope *scope)
 {
-    table_destroy(scope->table, series_free);
-    table_destroy(scope->cgroups, free);
+    hash_destroy(scope->table, series_free);
+    hash_destroy(scope->cgroups, free);
     series_free(scope->all);
     series_free(scope->other);
     series_free(scope->unknown);
@@ -158,7 +158,7 @@ void scope_count(struct scope *scope, struct series *series, const uint64_t *cou
     if (series->dormant)
         wake(scope, series);
     if (!series->touched && (series->leaving || !series->exported))
-        *snapshot_extend(&scope->waiting, 1) = series;
+        *vector_extend(&scope->waiting, 1) = series;
     series->touched = true;
 }
 

@@ -1,11 +1,11 @@
 /* The series of one scope, exported or not. */
 #pragma once
 
-#include "account/snapshot.h"
+#include "base/hash.h"
 #include "base/shared_text.h"
-#include "base/table.h"
 #include "export/total.h"
 #include "export/turnover.h"
+#include "snapshot/snapshot.h"
 
 struct series_key {
     uint32_t pid, tid;

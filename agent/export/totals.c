@@ -160,7 +160,7 @@ static void count_task(struct totals *totals, const struct snapshot_row *row,
                        const uint64_t *counts)
 {
     while (totals->holders.count <= row->slot)
-        *snapshot_extend(&totals->holders, 1) = (struct holder){};
+        *vector_extend(&totals->holders, 1) = (struct holder){};
 
     struct holder *holder = &totals->holders.items[row->slot];
     bool newest = !(row->flags & ROW_UNKNOWN) && row->opened_ns >= holder->opened_ns;
@@ -203,13 +203,13 @@ static void add_uncore(struct totals *totals, const struct snapshot_uncore *read
             return;
         }
     }
-    *snapshot_extend(&totals->uncore, 1) = *reading;
+    *vector_extend(&totals->uncore, 1) = *reading;
 }
 
 static struct cpu_totals *totals_of_cpu(struct totals *totals, uint32_t id)
 {
     while (totals->cpus.count <= id)
-        *snapshot_extend(&totals->cpus, 1) = (struct cpu_totals){};
+        *vector_extend(&totals->cpus, 1) = (struct cpu_totals){};
     return &totals->cpus.items[id];
 }
 
@@ -224,7 +224,7 @@ static void add_status(struct totals *totals, const struct snapshot *snapshot)
     }
     for (size_t i = 0; i < snapshot->events.count; i++) {
         if (totals->events.count == i)
-            *snapshot_extend(&totals->events, 1) = (struct event_totals){};
+            *vector_extend(&totals->events, 1) = (struct event_totals){};
         totals->events.items[i].enabled_ns += snapshot->events.items[i].enabled_ns;
         totals->events.items[i].running_ns += snapshot->events.items[i].running_ns;
     }

@@ -37,10 +37,10 @@ struct totals {
     const struct export_settings *settings;
     const struct snapshot *latest; /* borrowed, for the columns, events and CPUs */
     struct scope scopes[SCOPE_COUNT];
-    SNAPSHOT_ARRAY(struct holder) holders;  /* by slot */
-    SNAPSHOT_ARRAY(struct cpu_totals) cpus; /* by id */
-    SNAPSHOT_ARRAY(struct event_totals) events;
-    SNAPSHOT_ARRAY(struct snapshot_uncore) uncore;
+    VECTOR(struct holder) holders;  /* by slot */
+    VECTOR(struct cpu_totals) cpus; /* by id */
+    VECTOR(struct event_totals) events;
+    VECTOR(struct snapshot_uncore) uncore;
     struct tracked_total lost[LOSS_REASON_COUNT], lost_ns[LOSS_REASON_COUNT];
     total_t kernel_overhead_ns;
     struct tracked_total overhead_ns; /* that and our processes' time, as of the last page */

@@ -1,7 +1,7 @@
 /* pmuctl explain: what a list of events would ask of the kernel. */
 #include "base/log.h"
+#include "base/text.h"
 #include "event/event.h"
-#include "event/text.h"
 #include "inspect/inspect.h"
 #include "inspect/report.h"
 
@@ -28,7 +28,7 @@ static void add_summary(json_object *row, const struct event *event)
         text_append(summary, sizeof(summary), " precise_ip=%u", event->precise_ip);
     if (event->scale != 1)
         text_append(summary, sizeof(summary), " scale=%g", event->scale);
-    report_text(row, "attributes", summary[0] ? summary + 1 : "-");
+    json_add_text(row, "attributes", summary[0] ? summary + 1 : "-");
 }
 
 static void describe(json_object *row, const struct event *event,
@@ -37,26 +37,26 @@ static void describe(json_object *row, const struct event *event,
     struct perf_event_attr attr;
 
     event_fill_attr(event, encoding, &attr);
-    report_text(row, "name", event->name);
-    report_text(row, "spec", event->spec);
-    report_text(row, "kind", kind_names[event->kind]);
-    report_text(row, "pmu", encoding->pmu);
-    report_number(row, "type", attr.type);
-    report_hex(row, "config", attr.config);
-    report_hex(row, "config1", attr.config1);
-    report_hex(row, "config2", attr.config2);
-    report_flag(row, "exclude_user", attr.exclude_user);
-    report_flag(row, "exclude_kernel", attr.exclude_kernel);
-    report_flag(row, "exclude_hv", attr.exclude_hv);
-    report_flag(row, "exclude_host", attr.exclude_host);
-    report_flag(row, "exclude_guest", attr.exclude_guest);
-    report_flag(row, "exclude_idle", attr.exclude_idle);
-    report_number(row, "precise_ip", (int64_t)attr.precise_ip);
-    report_number(row, "group", event->group);
-    report_flag(row, "group_fixed", event->group_fixed);
-    report_cpus(row, "cpus", &encoding->cpus);
+    json_add_text(row, "name", event->name);
+    json_add_text(row, "spec", event->spec);
+    json_add_text(row, "kind", kind_names[event->kind]);
+    json_add_text(row, "pmu", encoding->pmu);
+    json_add_number(row, "type", attr.type);
+    json_add_hex(row, "config", attr.config);
+    json_add_hex(row, "config1", attr.config1);
+    json_add_hex(row, "config2", attr.config2);
+    json_add_flag(row, "exclude_user", attr.exclude_user);
+    json_add_flag(row, "exclude_kernel", attr.exclude_kernel);
+    json_add_flag(row, "exclude_hv", attr.exclude_hv);
+    json_add_flag(row, "exclude_host", attr.exclude_host);
+    json_add_flag(row, "exclude_guest", attr.exclude_guest);
+    json_add_flag(row, "exclude_idle", attr.exclude_idle);
+    json_add_number(row, "precise_ip", (int64_t)attr.precise_ip);
+    json_add_number(row, "group", event->group);
+    json_add_flag(row, "group_fixed", event->group_fixed);
+    json_add_cpus(row, "cpus", &encoding->cpus);
     json_object_object_add(row, "scale", json_object_new_double(event->scale));
-    report_flag(row, "gauge", event->gauge);
+    json_add_flag(row, "gauge", event->gauge);
 }
 
 /* Says what is left out. Returns false if the user asked for any of it. */
@@ -103,7 +103,7 @@ int inspect_explain(const struct inspect_settings *settings)
     qsort(list.items, list.count, sizeof(*list.items), compare_positions);
     for (const struct event *event = list.items; event < list.items + list.count; event++) {
         for (size_t i = 0; i < event->encoding_count; i++) {
-            json_object *row = report_item(rows);
+            json_object *row = json_add_item(rows);
 
             describe(row, event, &event->encodings[i]);
             if (!settings->json)

@@ -7,10 +7,10 @@
 #include "base/file.h"
 #include "base/kernel.h"
 #include "base/memory.h"
+#include "base/text.h"
+#include "counter/processor.h"
 #include "counter/topology.h"
-#include "event/text.h"
 #include "event/tracepoint.h"
-#include "inspect/processor.h"
 
 void obstacle_add(json_object *obstacles, const char *key, const char *format, ...)
 {
@@ -20,7 +20,7 @@ void obstacle_add(json_object *obstacles, const char *key, const char *format, .
     va_start(arguments, format);
     vsnprintf(text, sizeof(text), format, arguments);
     va_end(arguments);
-    report_text(obstacles, key, text);
+    json_add_text(obstacles, key, text);
 }
 
 static void describe_cpus(json_object *object)
@@ -36,8 +36,8 @@ static void describe_cpus(json_object *object)
     cpu_list_for_each (cpu, &online)
         if (!strstr(models, cpus[cpu].model))
             text_append(models, sizeof(models), "%s%s", models[0] ? " and " : "", cpus[cpu].model);
-    report_text(object, "model", models);
-    report_cpus(object, "online", &online);
+    json_add_text(object, "model", models);
+    json_add_cpus(object, "online", &online);
 }
 
 /* Adds the sysctl kernel.NAME and returns it; 0 if this kernel has none. */
@@ -71,24 +71,24 @@ static void describe_kernel(json_object *object, json_object *obstacles, const s
                      "`sysctl kernel.nmi_watchdog=0` frees it");
     add_sysctl(object, "perf_event_max_sample_rate");
     if (kernel_prepare(&error) < 0)
-        report_text(obstacles, "bpf", error.text);
+        json_add_text(obstacles, "bpf", error.text);
     if (tracepoint_check_access(pmus->sysfs, &error) < 0)
-        report_text(obstacles, "tracefs", error.text);
+        json_add_text(obstacles, "tracefs", error.text);
 }
 
 void host_describe(json_object *root, json_object *obstacles, const struct pmu_set *pmus)
 {
-    json_object *cpu = report_object(root, "cpu"), *kernel = report_object(root, "kernel");
+    json_object *cpu = json_add_object(root, "cpu"), *kernel = json_add_object(root, "kernel");
     char hypervisor[64];
     bool is_virtual = processor_find_hypervisor(hypervisor, sizeof(hypervisor));
     struct utsname system;
 
     uname(&system);
     describe_cpus(cpu);
-    report_text(cpu, "architecture", system.machine);
-    report_text(cpu, "hypervisor", is_virtual ? hypervisor : nullptr);
-    report_text(cpu, "manual", processor_manual());
-    report_text(kernel, "release", system.release);
+    json_add_text(cpu, "architecture", system.machine);
+    json_add_text(cpu, "hypervisor", is_virtual ? hypervisor : nullptr);
+    json_add_text(cpu, "manual", processor_manual());
+    json_add_text(kernel, "release", system.release);
 
     if (!pmus->core_count)
         obstacle_add(obstacles, "no_pmu", "no hardware PMU, so no cycles or instructions; %s",

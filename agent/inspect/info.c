@@ -3,9 +3,9 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "counter/probe.h"
 #include "inspect/host.h"
 #include "inspect/inspect.h"
-#include "inspect/probe.h"
 
 static const char *const role_names[] = {
     [PMU_CORE] = "core",
@@ -26,7 +26,7 @@ static void add_files(json_object *object, const struct pmu *pmu, const char *pa
         char text[256], *name = basename(paths.gl_pathv[i]);
 
         if (file_read(text, sizeof(text), "%s", paths.gl_pathv[i]) == 0)
-            report_text(object, strsep(&name, "."), text);
+            json_add_text(object, strsep(&name, "."), text);
     }
 }
 
@@ -58,19 +58,19 @@ static void add_probe(json_object *object, json_object *obstacles, const struct 
                     ? -1
                     : facts->fixed_count + facts->programmable_count;
 
-    report_text(object, "version", facts->version[0] ? facts->version : nullptr);
+    json_add_text(object, "version", facts->version[0] ? facts->version : nullptr);
 
-    json_object *counters = report_object(object, "counters");
+    json_object *counters = json_add_object(object, "counters");
 
-    report_number(counters, "total", total);
-    report_number(counters, "fixed", facts->fixed_count);
-    report_number(counters, "fixed_bits", facts->fixed_width);
-    report_number(counters, "programmable", facts->programmable_count);
-    report_number(counters, "programmable_bits", facts->programmable_width);
-    report_number(counters, "free", probe.free_count);
-    report_number(object, "tried_on_cpu", probe.cpu);
-    report_number(object, "read_ns", probe.read_ns);
-    report_flag(object, "overflow", probe.interrupts);
+    json_add_number(counters, "total", total);
+    json_add_number(counters, "fixed", facts->fixed_count);
+    json_add_number(counters, "fixed_bits", facts->fixed_width);
+    json_add_number(counters, "programmable", facts->programmable_count);
+    json_add_number(counters, "programmable_bits", facts->programmable_width);
+    json_add_number(counters, "free", probe.free_count);
+    json_add_number(object, "tried_on_cpu", probe.cpu);
+    json_add_number(object, "read_ns", probe.read_ns);
+    json_add_flag(object, "overflow", probe.interrupts);
 
     if (probe.free_count < 0)
         obstacle_add(obstacles, "untried",
@@ -93,24 +93,24 @@ static void add_probe(json_object *object, json_object *obstacles, const struct 
 static void describe_pmu(json_object *object, json_object *obstacles, const struct pmu_set *pmus,
                          const struct pmu *pmu)
 {
-    report_text(object, "name", pmu->name);
-    report_text(object, "kind", role_names[pmu->role]);
-    report_number(object, "type", pmu->type);
-    report_cpus(object, "cpus", &pmu->cpus);
+    json_add_text(object, "name", pmu->name);
+    json_add_text(object, "kind", role_names[pmu->role]);
+    json_add_number(object, "type", pmu->type);
+    json_add_cpus(object, "cpus", &pmu->cpus);
     if (pmu->role == PMU_CORE) {
         const char *precise = precise_mechanism(pmus, pmu);
 
         if (obstacles)
             add_probe(object, obstacles, pmu);
-        report_flag(object, "precise", precise != nullptr);
-        report_text(object, "precise_through", precise);
-        report_flag(object, "last_branch", read_capability(pmu, "branches") > 0);
+        json_add_flag(object, "precise", precise != nullptr);
+        json_add_text(object, "precise_through", precise);
+        json_add_flag(object, "last_branch", read_capability(pmu, "branches") > 0);
     } else if (pmu->role == PMU_SOFTWARE && obstacles) {
-        report_number(object, "read_ns", probe_read_ns("minor-faults:u"));
+        json_add_number(object, "read_ns", probe_read_ns("minor-faults:u"));
     }
-    add_files(report_object(object, "attributes"), pmu, "format/*");
-    add_files(report_object(object, "units"), pmu, "events/*.unit");
-    add_files(report_object(object, "capabilities"), pmu, "caps/*");
+    add_files(json_add_object(object, "attributes"), pmu, "format/*");
+    add_files(json_add_object(object, "units"), pmu, "events/*.unit");
+    add_files(json_add_object(object, "capabilities"), pmu, "caps/*");
 }
 
 int inspect_info(const struct inspect_settings *settings)
@@ -128,12 +128,12 @@ int inspect_info(const struct inspect_settings *settings)
     if (obstacles)
         host_describe(root, obstacles, &pmus);
 
-    json_object *list = report_array(root, "pmus");
+    json_object *list = json_add_array(root, "pmus");
 
     for (enum pmu_role role = PMU_CORE; role <= PMU_OTHER; role++)
         for (size_t i = 0; i < pmus.count; i++)
             if (pmus.items[i].role == role)
-                describe_pmu(report_item(list), obstacles, &pmus, &pmus.items[i]);
+                describe_pmu(json_add_item(list), obstacles, &pmus, &pmus.items[i]);
     if (obstacles)
         json_object_object_add(root, "obstacles", TAKE_PTR(obstacles));
 

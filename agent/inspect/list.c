@@ -3,11 +3,11 @@
 #include <string.h>
 
 #include "base/log.h"
+#include "base/text.h"
 #include "counter/perf.h"
 #include "event/alias.h"
 #include "event/generic.h"
 #include "event/preset.h"
-#include "event/text.h"
 #include "event/tracepoint.h"
 #include "event/vendor.h"
 #include "inspect/inspect.h"
@@ -31,7 +31,7 @@ static bool matches(const char *pattern, const struct event_entry *entry, const 
 
 static void report_choices(json_object *row, const char *key, const char *choices)
 {
-    json_object *array = report_array(row, key);
+    json_object *array = json_add_array(row, key);
 
     for (size_t length; choices && *choices; choices += length + (choices[length] == '|')) {
         length = strcspn(choices, "|");
@@ -50,15 +50,15 @@ static json_object *add_row(struct listing *listing, const struct event_entry *e
         return nullptr;
     json_object_object_add(listing->seen, entry->name, nullptr);
 
-    json_object *row = report_item(listing->rows);
+    json_object *row = json_add_item(listing->rows);
 
-    report_text(row, "name", entry->name);
-    report_text(row, "kind", listing->kind);
-    report_text(row, "pmu", entry->pmu);
-    report_text(row, "description", entry->description);
+    json_add_text(row, "name", entry->name);
+    json_add_text(row, "kind", listing->kind);
+    json_add_text(row, "pmu", entry->pmu);
+    json_add_text(row, "description", entry->description);
     report_choices(row, "aliases", entry->aliases);
     report_choices(row, "attributes", entry->attributes);
-    report_flag(row, "supported", -1);
+    json_add_flag(row, "supported", -1);
     return row;
 }
 
@@ -103,7 +103,7 @@ static void add_generic_events(struct listing *listing)
                                                                   .description = generic.help});
 
         if (row && !listing->settings->sysfs)
-            report_flag(row, "supported", try_generic(&generic));
+            json_add_flag(row, "supported", try_generic(&generic));
     }
 }
 
@@ -163,10 +163,10 @@ static void print_words(json_object *row, const char *key)
 
 static void print_row(json_object *row)
 {
-    printf("%s  [%s%s]\n", report_get(row, "name"), report_get(row, "kind"),
-           strcmp(report_get(row, "supported"), "false") == 0 ? ", not on this machine" : "");
-    if (report_get(row, "description")[0])
-        printf("    %s\n", report_get(row, "description"));
+    printf("%s  [%s%s]\n", json_get_text(row, "name"), json_get_text(row, "kind"),
+           strcmp(json_get_text(row, "supported"), "false") == 0 ? ", not on this machine" : "");
+    if (json_get_text(row, "description")[0])
+        printf("    %s\n", json_get_text(row, "description"));
     print_words(row, "aliases");
     print_words(row, "attributes");
 }

@@ -2,54 +2,15 @@
 #include "libpmu/overflow.h"
 
 #include <sys/ioctl.h>
-#include <sys/param.h>
 #include <unistd.h>
 
 #include "counter/perf.h"
+#include "libpmu/ring.h"
 #include "libpmu/thread_perf.h"
 #include "libpmu/watch.h"
 
-enum record_kind {
-    SAMPLE,
-    THROTTLE,
-};
-
 /* Centuries away, for any event. */
 static const uint64_t NEVER = UINT64_C(1) << 62;
-
-static bool is_kind(const struct perf_event_header *header, enum record_kind kind)
-{
-    if (kind == SAMPLE)
-        return header->type == PERF_RECORD_SAMPLE && header->size == sizeof(*header);
-    return (header->type == PERF_RECORD_THROTTLE || header->type == PERF_RECORD_UNTHROTTLE) &&
-           header->size == sizeof(*header) + 3 * sizeof(uint64_t);
-}
-
-/* Whether such a record came after `seen`, which then moves on. The ring overwrites itself, but
- * our samples are bare headers, so it can be searched word by word from anywhere. */
-static bool take_records(const struct perf_event_mmap_page *ring, uint64_t *seen,
-                         enum record_kind kind)
-{
-    const char *data = (const char *)ring + ring->data_offset;
-    uint64_t head = __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE);
-    uint64_t at = head - MIN(head - *seen, ring->data_size);
-
-    *seen = head;
-    for (; at < head; at += sizeof(struct perf_event_header))
-        if (is_kind((const void *)(data + at % ring->data_size), kind))
-            return true;
-    return false;
-}
-
-void overflow_note_throttling(struct pmu_counters *counters)
-{
-    for (size_t i = 0; i < counters_member_count(counters); i++) {
-        struct member *member = &counters->members[i];
-
-        if (member->overflows && take_records(member->page, &member->throttles_seen, THROTTLE))
-            counters->interrupted = true;
-    }
-}
 
 static bool has_news(const struct pmu_counters *counters)
 {
@@ -75,7 +36,7 @@ static uint64_t take_overflows(struct pmu_counters *counters, size_t event, uint
         if (counters_read_group(counters, group, &reading) < 0)
             continue;
         *count += reading.counts[event];
-        if (!take_records(member->page, &member->samples_seen, SAMPLE))
+        if (!ring_take_samples(member))
             continue;
 
         /* A clock's timer may fire just before its count gets there. */
@@ -99,7 +60,7 @@ static void deliver(void *subject, void *ucontext)
         pmu_suspend(counters);
     else
         ucontext = nullptr;
-    overflow_note_throttling(counters);
+    ring_note_throttling(counters);
     for (size_t event = 0; event < counters->config.events.count; event++) {
         uint64_t count, overflows = take_overflows(counters, event, &count);
 

@@ -2,8 +2,8 @@
 #include <errno.h>
 
 #include "base/cleanup.h"
-#include "event/text.h"
-#include "inspect/probe.h"
+#include "base/text.h"
+#include "counter/probe.h"
 #include "libpmu/failure.h"
 #include "pmu/pmu.h"
 

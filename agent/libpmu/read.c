@@ -4,7 +4,7 @@
 
 #include "libpmu/counters.h"
 #include "libpmu/direct.h"
-#include "libpmu/overflow.h"
+#include "libpmu/ring.h"
 #include "records.h"
 
 /* The groups of a hybrid CPU are read one after another, so their times differ a little. */
@@ -106,7 +106,7 @@ HOT int judge_coverage(const struct pmu_counters *counters, int64_t missed)
 /* Apart from judge, whose callers then keep nothing across a call. */
 [[gnu::noinline]] static int judge_watched(struct pmu_counters *counters, int64_t missed)
 {
-    overflow_note_throttling(counters);
+    ring_note_throttling(counters);
     return judge_coverage(counters, missed);
 }
 
@@ -244,7 +244,7 @@ int pmu_status(struct pmu_counters *counters, struct pmu_status *status)
         return failure_null(status);
     if ((result = read_kernel(counters, &reading)) < 0)
         return result;
-    overflow_note_throttling(counters);
+    ring_note_throttling(counters);
 
     uint64_t enabled_ns = reading.enabled_ns - counters->cleared_enabled_ns;
 

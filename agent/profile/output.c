@@ -5,7 +5,7 @@
 
 #include "base/cleanup.h"
 #include "base/invoker.h"
-#include "event/text.h"
+#include "base/text.h"
 
 enum {
     FORMAT_TOP,

@@ -23,10 +23,10 @@ static void function_free(struct function *function)
 
 void profile_destroy(struct profile *profile)
 {
-    table_destroy(profile->stacks, stack_free);
-    table_destroy(profile->edges, stack_free);
-    table_destroy(profile->places, free);
-    table_destroy(profile->functions, function_free);
+    hash_destroy(profile->stacks, stack_free);
+    hash_destroy(profile->edges, stack_free);
+    hash_destroy(profile->places, free);
+    hash_destroy(profile->functions, function_free);
     processes_destroy(&profile->processes);
 }
 

@@ -1,8 +1,8 @@
 /* A profile: distinct stacks and branch edges with their counts. The reports know only this. */
 #pragma once
 
-#include "profile/process.h"
 #include "profile_records.h"
+#include "symbol/address_space.h"
 
 struct function {
     char *name, *file; /* one line of valid UTF-8 each; `file` may be empty */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "profile/output.h"
-#include "profile/scope.h"
+#include "profile/selection.h"
 
 struct profile_settings {
     struct sampling_settings sampling;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "profile/groups.h"
-#include "profile/scope.h"
+#include "profile/selection.h"
 #include "profile/stream.h"
 
 struct sampler {

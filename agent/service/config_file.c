@@ -6,7 +6,7 @@
 #include <ini.h>
 
 #include "base/cleanup.h"
-#include "base/table.h"
+#include "base/hash.h"
 #include "counter/topology.h"
 
 constexpr int LINE_LIMIT = 65536;

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "account/settings.h"
-#include "export/http_process.h"
 #include "export/totals.h"
+#include "http/server_process.h"
 #include "service/config_file.h"
 
 struct configuration {

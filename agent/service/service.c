@@ -11,7 +11,7 @@
 #include "base/kernel.h"
 #include "base/log.h"
 #include "control/socket.h"
-#include "export/channel.h"
+#include "http/channel.h"
 #include "service/status.h"
 
 #define FRESH_NS (250 * NS_PER_MS)

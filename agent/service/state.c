@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "counter/probe.h"
 #include "export/carry.h"
-#include "inspect/probe.h"
 
 static void take_snapshot(struct service *service, const struct snapshot *snapshot)
 {

@@ -1,8 +1,8 @@
 /* Which tasks are looked at. Every condition that is set must hold. */
 #pragma once
 
-#include "account/snapshot.h"
 #include "base/options.h"
+#include "snapshot/snapshot.h"
 
 struct pid_list {
     uint32_t items[1024]; /* in order */

@@ -16,7 +16,7 @@ static struct entry *find_entry(struct ledger *ledger, const struct entry_key *k
     memcpy(&entry->key, key, sizeof(*key));
     entry->subjects[BY_CGROUP] = subject_hold(key->cgroup);
     entry->place = (uint32_t)ledger->list.count;
-    *snapshot_extend(&ledger->list, 1) = entry;
+    *vector_extend(&ledger->list, 1) = entry;
     HASH_ADD_BYHASHVALUE(hh, ledger->entries, key, sizeof(*key), hash, entry);
     return entry;
 }

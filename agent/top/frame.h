@@ -1,8 +1,8 @@
 /* What holds for a whole stretch of time: its columns, and the machine's figures. */
 #pragma once
 
-#include "account/snapshot.h"
 #include "event/ratio.h"
+#include "snapshot/snapshot.h"
 
 constexpr int UNCORE_LIMIT = 32;
 

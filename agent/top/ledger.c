@@ -20,8 +20,8 @@ struct ledger *ledger_new(const struct choice *choice, unsigned scopes, bool kee
 
 void ledger_free(struct ledger *ledger)
 {
-    table_destroy(ledger->entries, free);
-    table_destroy(ledger->processes, free);
+    hash_destroy(ledger->entries, free);
+    hash_destroy(ledger->processes, free);
     subjects_destroy(&ledger->subjects);
     free(ledger->list.items);
     free(ledger->recent);

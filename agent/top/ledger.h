@@ -42,7 +42,7 @@ struct ledger {
     uint64_t frame_number; /* of the shown one; the first is 1 */
     uint64_t snapshot_number;
     struct entry *entries;
-    SNAPSHOT_ARRAY(struct entry *) list; /* the same, oldest first; NULL where one was dropped */
+    VECTOR(struct entry *) list; /* the same, oldest first; NULL where one was dropped */
     struct entry **recent; /* by thread number, modulo RECENT_THREADS; in front of `entries` */
     struct process *processes;
     struct ledger_cpu *cpus;

@@ -44,7 +44,7 @@ static double rank_of(const struct table *table, const struct row *row, const st
 static void list_family(struct table *table, struct row *row)
 {
     for (; row; row = row->next_sibling) {
-        *snapshot_extend(&table->order, 1) = row;
+        *vector_extend(&table->order, 1) = row;
         list_family(table, row->first_child);
     }
 }
@@ -86,5 +86,5 @@ void table_sort(struct table *table, const struct field *field, bool reverse)
         list_tree(table, ranked);
     else
         for (size_t i = 0; i < count; i++)
-            *snapshot_extend(&table->order, 1) = ranked[i].row;
+            *vector_extend(&table->order, 1) = ranked[i].row;
 }

@@ -28,13 +28,3 @@ int printer_print(struct printer *printer, const struct ledger *ledger, struct e
 void print_table(const struct printer *printer);
 void print_json(const struct printer *printer, size_t rows);
 void print_csv(struct printer *printer, size_t rows);
-
-/* What the two formats for scripts share. A count is exact if it is a whole number. */
-void print_count(FILE *out, const struct frame *frame, const struct tally *tally, size_t column);
-double print_wall_time(const struct frame *frame);
-
-struct scope_labels {
-    const char *id, *name; /* `id` may be NULL */
-};
-
-extern const struct scope_labels scope_labels[TOP_SCOPE_COUNT];

@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "top/print.h"
+#include "top/script_text.h"
 
 /* A spreadsheet takes a cell that starts with one of = + - @ for a formula, quoted or not, and in
  * many countries it starts a new cell at a semicolon. An apostrophe makes the cell text. */

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "top/print.h"
+#include "top/script_text.h"
 
 static void print_string(FILE *out, const char *text)
 {

@@ -64,7 +64,7 @@ static size_t count_rows(const struct printer *printer, int height, int summary_
     size_t limit =
         height ? (size_t)MAX(height - summary_lines - OTHER_LINES, LEAST_ROWS) : USUAL_ROWS;
 
-    if (settings->limit != LIMIT_NOT_GIVEN)
+    if (settings->limit != NOT_GIVEN)
         limit = settings->limit ?: SIZE_MAX;
     else if (settings->scope == BY_CPU || (settings->command && !height))
         limit = SIZE_MAX;

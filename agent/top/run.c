@@ -2,7 +2,6 @@
 
 #include <signal.h>
 
-#include "account/unwatched.h"
 #include "base/log.h"
 #include "top/print.h"
 
@@ -15,11 +14,11 @@ int run_fail(int exit_status, const struct error *error)
 }
 
 int run_open_source(struct source *source, const struct top_settings *settings,
-                    const struct count_request *request, struct ledger *ledger)
+                    struct ledger *ledger)
 {
     struct error error;
 
-    if (source_open(source, settings, request, ledger, &error) < 0)
+    if (source_open(source, settings, ledger, &error) < 0)
         return run_fail(EXIT_RUNTIME, &error);
     if (top_settings_check_sort(settings, &ledger->open, &error) < 0)
         return run_fail(EXIT_USAGE, &error);
@@ -63,14 +62,14 @@ static int print_frames(struct source *source, struct printer *printer, struct e
     return 0;
 }
 
-int run_frames(const struct top_settings *settings, const struct count_request *request)
+int run_frames(const struct top_settings *settings)
 {
     CLEANUP(ledger_freep)
     struct ledger *ledger = ledger_new(&settings->choice, 1U << settings->scope, false);
     CLEANUP(source_close) struct source source = {};
     CLEANUP(printer_close) struct printer printer = {};
     struct error error;
-    int status = run_open_source(&source, settings, request, ledger);
+    int status = run_open_source(&source, settings, ledger);
 
     if (status != EXIT_SUCCESS)
         return status;
@@ -79,7 +78,7 @@ int run_frames(const struct top_settings *settings, const struct count_request *
     printer.agent = source.agent;
     /* CSV has no place to say so, and the log of an agent is elsewhere. */
     if (settings->csv && source.agent)
-        unwatched_log(&source.latest->unwatched);
+        snapshot_log_unwatched(&source.latest->unwatched);
     catch_interrupt();
     if (print_frames(&source, &printer, &error) < 0)
         return run_fail(EXIT_RUNTIME, &error);

@@ -72,7 +72,7 @@ static int start(struct child *child, char **command, int *signal_fd, struct err
     return 0;
 }
 
-int run_command(const struct top_settings *settings, const struct count_request *request)
+int run_command(const struct top_settings *settings)
 {
     CLEANUP(ledger_freep)
     struct ledger *ledger = ledger_new(&settings->choice, 1U << settings->scope, false);
@@ -85,7 +85,7 @@ int run_command(const struct top_settings *settings, const struct count_request 
     if (start(&child, settings->command, &signal_fd, &error) < 0)
         return run_fail(EXIT_RUNTIME, &error);
 
-    int status = run_open_source(&source, settings, request, ledger);
+    int status = run_open_source(&source, settings, ledger);
 
     if (status != EXIT_SUCCESS)
         return status;

@@ -3,14 +3,12 @@
 #include <errno.h>
 #include <signal.h>
 
-#include "account/cgroups.h"
+#include "base/cgroup_mount.h"
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "control/client.h"
 #include "top/field.h"
-
-#define NOT_GIVEN UINT64_MAX
 
 static int parse_scope(void *target, const char *text, struct error *error)
 {
@@ -22,7 +20,7 @@ static int parse_scope(void *target, const char *text, struct error *error)
 }
 
 #define AT(field) offsetof(struct top_settings, field)
-static const struct option_spec top_options[] = {
+const struct option_spec top_options[] = {
     {"live", 'l', nullptr, option_flag, AT(live), nullptr, "Full-screen view; ? lists its keys"},
     {"by", 0, "SCOPE", parse_scope, AT(scope), nullptr,
      "process, thread, comm, cgroup or cpu [process]"},
@@ -68,24 +66,21 @@ static const char *find_conflict(const struct top_settings *settings)
     return nullptr;
 }
 
-static int settle(void *context, struct option_index *index, struct error *error)
+int top_settings_settle(struct top_settings *settings, bool has_counting_option,
+                        struct error *error)
 {
-    struct top_settings *settings = context;
-    struct count_settings *counting = &settings->counting;
     const char *conflict = find_conflict(settings);
     bool no_socket = settings->socket && strcasecmp(settings->socket, "none") == 0;
 
     if (conflict)
         return error_set(error, EINVAL, "%s", conflict);
     /* A command may make the cgroup itself. */
-    if (settings->choice.cgroup[0] && !settings->command && cgroups_lack(settings->choice.cgroup))
+    if (settings->choice.cgroup[0] && !settings->command &&
+        cgroup_is_missing(settings->choice.cgroup))
         return error_set(error, ENOENT,
                          "--cgroup: there is no cgroup '%.900s'; --by cgroup lists the busy ones",
                          settings->choice.cgroup);
-    settings->counts_alone = no_socket || settings->command || counting->events.count ||
-                             counting->skip_unsupported || counting->cpus ||
-                             counting->max_records || options_given(index, "accounting") ||
-                             options_given(index, "budget");
+    settings->counts_alone = no_socket || settings->command || has_counting_option;
     if (settings->counts_alone && settings->socket && !no_socket)
         log_message("not reading from %s: a counting option or a COMMAND needs counters of our own",
                     settings->socket);
@@ -94,41 +89,11 @@ static int settle(void *context, struct option_index *index, struct error *error
     if (settings->frames == NOT_GIVEN)
         settings->frames = !settings->live;
     settings->delay_ns = settings->delay_ns ?: NS_PER_SECOND;
-    settings->choice.descendants = counting->mark_descendants = settings->command;
-    if (settings->command && counting->accounting == ACCOUNTING_AUTO)
-        counting->accounting = ACCOUNTING_EXACT;
+    settings->choice.descendants = settings->command;
     for (size_t i = 0; i < settings->choice.pids.count; i++)
         if (kill((pid_t)settings->choice.pids.items[i], 0) < 0 && errno == ESRCH)
             log_message("--pid: there is no process %u here", settings->choice.pids.items[i]);
     return 0;
-}
-
-bool top_settings_parse(struct top_settings *settings, int argc, char **argv, int *exit_status)
-{
-    const struct command_line command = {
-        .usage = "[OPTION]... [-- COMMAND...]\n"
-                 "Shows who used the CPUs, and how well. Reads from a running pmu-agent unless an\n"
-                 "option from --events on is given. With a COMMAND, counts it and its descendants.",
-        .examples = "  pmu-top\n"
-                    "  pmu-top --live\n"
-                    "  pmu-top --by cgroup -d 10s -e @cache --sort mpki\n"
-                    "  pmu-top --by comm --json -n 60\n"
-                    "  pmu-top -- make -j8\n",
-        .groups = (const struct option_group[]){{top_options, settings},
-                                                {count_options, &settings->counting},
-                                                {0}},
-        .supplement = settle,
-        .context = settings,
-    };
-    int own = 1;
-
-    *settings = (struct top_settings){
-        .scope = TOP_SCOPE_COUNT, .frames = NOT_GIVEN, .limit = LIMIT_NOT_GIVEN};
-    /* A stray word is a mistake, not a program to run as root. */
-    while (own < argc && strcmp(argv[own], "--") != 0)
-        own++;
-    settings->command = own < argc ? argv + own + 1 : nullptr;
-    return options_parse(&command, own, argv, exit_status) >= 0;
 }
 
 int top_settings_check_sort(const struct top_settings *settings, const struct frame *frame,

@@ -29,21 +29,24 @@ static int watch_agent(struct source *source, const char *path, struct error *er
     return 0;
 }
 
-static int count_alone(struct source *source, const struct count_request *request,
-                       struct error *error)
+static void drain_own(struct source *source)
 {
-    int result = collector_open(&source->collector, request, error);
+    source->latest = source->counters->drain(source->counters->context);
+}
 
-    if (result == 0)
-        source->latest = collector_drain(source->collector);
-    return result;
+static int count_alone(struct source *source, struct error *error)
+{
+    if ((source->counters_fd = source->counters->open(source->counters->context, error)) < 0)
+        return source->counters_fd;
+    drain_own(source);
+    return 0;
 }
 
 static int connect_or_count(struct source *source, const struct top_settings *settings,
-                            const struct count_request *request, struct error *error)
+                            struct error *error)
 {
     if (settings->counts_alone)
-        return count_alone(source, request, error);
+        return count_alone(source, error);
 
     int result = watch_agent(source, settings->socket ?: CONTROL_DEFAULT_PATH, error);
 
@@ -51,16 +54,17 @@ static int connect_or_count(struct source *source, const struct top_settings *se
         return result;
     if (result != -ENOENT && result != -ECONNREFUSED)
         log_message("%s", error->text);
-    return count_alone(source, request, error);
+    return count_alone(source, error);
 }
 
-int source_open(struct source *source, const struct top_settings *settings,
-                const struct count_request *request, struct ledger *ledger, struct error *error)
+int source_open(struct source *source, const struct top_settings *settings, struct ledger *ledger,
+                struct error *error)
 {
-    *source = (struct source){.ledger = ledger, .delay_ns = settings->delay_ns};
+    *source = (struct source){
+        .ledger = ledger, .delay_ns = settings->delay_ns, .counters = &settings->counters};
     snapshot_init(&source->received);
 
-    int result = connect_or_count(source, settings, request, error);
+    int result = connect_or_count(source, settings, error);
 
     if (result == 0)
         source_restart(source);
@@ -69,7 +73,6 @@ int source_open(struct source *source, const struct top_settings *settings,
 
 void source_close(struct source *source)
 {
-    collector_closep(&source->collector);
     if (source->agent)
         close(source->agent_fd);
     snapshot_destroy(&source->received);
@@ -139,12 +142,12 @@ static int step_alone(struct source *source, int other_fd)
     if (source->due_ns < drain_ns + NS_PER_SECOND / 2)
         drain_ns = source->due_ns;
 
-    bool wanted = wait_for(collector_fd(source->collector), other_fd, drain_ns) &&
-                  collector_attend(source->collector);
+    bool wanted = wait_for(source->counters_fd, other_fd, drain_ns) &&
+                  source->counters->attend(source->counters->context);
 
     if (!wanted && clock_now_ns() < drain_ns)
         return SOURCE_NOTHING;
-    source->latest = collector_drain(source->collector);
+    drain_own(source);
     return (int)take(source, source->latest->time_ns >= source->due_ns);
 }
 
@@ -189,6 +192,6 @@ int source_step(struct source *source, int other_fd, struct error *error)
 
 void source_drain(struct source *source)
 {
-    source->latest = collector_drain(source->collector);
+    drain_own(source);
     take(source, false);
 }

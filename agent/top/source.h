@@ -1,7 +1,6 @@
 /* Feeds a ledger with snapshots, from an agent or from counters of our own. */
 #pragma once
 
-#include "account/collector.h"
 #include "top/ledger.h"
 #include "top/settings.h"
 
@@ -10,7 +9,8 @@ struct source {
     uint64_t delay_ns;
     bool discarding; /* keeps up with the snapshots, and leaves the ledger alone */
 
-    struct collector *collector;
+    const struct own_counters *counters;
+    int counters_fd;
     const char *agent; /* the path of its socket; NULL if we count */
     int agent_fd;
     struct snapshot received;
@@ -28,8 +28,8 @@ enum source_event {
 };
 
 /* Borrows its arguments. The first frame starts now. */
-int source_open(struct source *source, const struct top_settings *settings,
-                const struct count_request *request, struct ledger *ledger, struct error *error);
+int source_open(struct source *source, const struct top_settings *settings, struct ledger *ledger,
+                struct error *error);
 void source_close(struct source *source);
 
 /* Waits until there is something to do and does it, or until `other_fd` is readable or a signal

@@ -1,6 +1,6 @@
 #include "top/subject.h"
 
-#include "account/snapshot.h"
+#include "snapshot/snapshot.h"
 
 const char *const top_scope_names[] = {"process", "thread", "comm", "cgroup", "cpu"};
 
@@ -94,7 +94,7 @@ void subjects_sweep(struct subjects *subjects, uint64_t frame)
 void subjects_destroy(struct subjects *subjects)
 {
     for (enum top_scope scope = 0; scope < TOP_SCOPE_COUNT; scope++)
-        table_destroy(subjects->of[scope], subject_free);
+        hash_destroy(subjects->of[scope], subject_free);
 }
 
 static void advance(struct subject *subject, uint64_t frame)

@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "base/table.h"
+#include "base/hash.h"
 
 enum top_scope {
     BY_PROCESS,

@@ -55,8 +55,8 @@ static struct row *add_to(struct table *table, uint64_t gathering, struct subjec
 
         subject->gathering = gathering;
         subject->row = (uint32_t)table->rows.count;
-        *snapshot_extend(&table->rows, 1) = (struct row){.subject = subject, .entry = entry};
-        memset(snapshot_extend(&table->tallies, size), 0, size);
+        *vector_extend(&table->rows, 1) = (struct row){.subject = subject, .entry = entry};
+        memset(vector_extend(&table->tallies, size), 0, size);
     }
 
     struct row *row = &table->rows.items[subject->row];

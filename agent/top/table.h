@@ -34,9 +34,9 @@ struct table {
     const struct frame *frame;
     struct query query;
     struct tally_room total;
-    SNAPSHOT_ARRAY(struct row) rows;
-    SNAPSHOT_ARRAY(char) tallies;
-    SNAPSHOT_ARRAY(struct row *) order; /* set by table_sort */
+    VECTOR(struct row) rows;
+    VECTOR(char) tallies;
+    VECTOR(struct row *) order; /* set by table_sort */
 };
 
 void table_gather(struct table *table, const struct ledger *ledger, const struct query *query);

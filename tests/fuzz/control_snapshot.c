@@ -38,13 +38,13 @@ static void encode_sample(struct bytes *message)
     snapshot_init(&sample);
     sample.time_ns = sample.span_ns = 1000000000;
     cpu_list_add(&sample.unwatched, 2);
-    memcpy(snapshot_extend(&sample.columns, ARRAY_SIZE(columns)), columns, sizeof(columns));
-    *snapshot_extend(&sample.events, 1) =
+    memcpy(vector_extend(&sample.columns, ARRAY_SIZE(columns)), columns, sizeof(columns));
+    *vector_extend(&sample.events, 1) =
         (struct snapshot_event){"energy", .column = NO_COLUMN, .up = true};
-    *snapshot_extend(&sample.events, 1) =
+    *vector_extend(&sample.events, 1) =
         (struct snapshot_event){"cycles", .column = COLUMN_FIRST_EVENT};
-    *snapshot_extend(&sample.uncore, 1) = (struct snapshot_uncore){.pmu = "power"};
-    *snapshot_extend(&sample.departed, 1) = 2;
+    *vector_extend(&sample.uncore, 1) = (struct snapshot_uncore){.pmu = "power"};
+    *vector_extend(&sample.departed, 1) = 2;
     for (uint32_t i = 0; i < 2; i++) {
         struct snapshot_row row = {
             .thread = i + 1,
@@ -57,7 +57,7 @@ static void encode_sample(struct bytes *message)
             .process_name = "process",
         };
 
-        *snapshot_extend(&sample.cpus, 1) =
+        *vector_extend(&sample.cpus, 1) =
             (struct snapshot_cpu){.id = i, .active = true, .columns = UINT64_MAX};
         snapshot_add_row(&sample, &row, (const uint64_t[COLUMN_LIMIT]){1, 2, 0, 3, 4, 5, 6});
     }
@@ -117,7 +117,7 @@ static void feed_top(const struct snapshot *snapshot, FILE *out, size_t variety)
         .json = variety % 3 == 1,
         .csv = variety % 3 == 2,
         .tree = variety % 2,
-        .limit = LIMIT_NOT_GIVEN,
+        .limit = NOT_GIVEN,
     };
     CLEANUP(ledger_freep) struct ledger *ledger = ledger_new(&settings.choice, EVERY_SCOPE, true);
     CLEANUP(printer_close) struct printer printer = {.settings = &settings, .out = out};

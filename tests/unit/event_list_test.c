@@ -1,5 +1,5 @@
 /* Lists: separators, presets, groups, repeats and limits. */
-#include "event/text.h"
+#include "base/text.h"
 #include "event_support.h"
 
 #define X86 "intel-server"

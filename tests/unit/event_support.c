@@ -4,7 +4,7 @@
 #include <limits.h>
 #include <sys/wait.h>
 
-#include "event/text.h"
+#include "base/text.h"
 
 static const char *build_directory(void)
 {

@@ -120,7 +120,7 @@ UNIT_TEST(scrapers_at_any_interval_up_to_a_minute_get_conserved_sums)
     }
     for (size_t i = 0; i < ARRAY_SIZE(scrapers); i++) {
         assert_in_range(HASH_COUNT(scrapers[i].seen), 2 * COMM_LIMIT, UINT32_MAX);
-        table_destroy(scrapers[i].seen, free);
+        hash_destroy(scrapers[i].seen, free);
     }
 }
 
@@ -169,8 +169,8 @@ UNIT_TEST(new_series_keep_to_the_hours_limit_and_a_busy_newcomer_gets_in_at_once
 
     print_message("%ju new series in the worst hour\n", (uintmax_t)series);
     assert_in_range(series, 6000, 2 * 18000 / 3);
-    table_destroy(comms.seen, free);
-    table_destroy(cgroups.seen, free);
+    hash_destroy(comms.seen, free);
+    hash_destroy(cgroups.seen, free);
 }
 
 /* In the format 0.0.4, its first scrape of a series has only the start. */
@@ -189,7 +189,7 @@ UNIT_TEST(a_new_series_stays_for_two_scrapes_of_the_slowest_scraper)
         storm(150);
     }
     assert_true(brief->leaving);
-    table_destroy(scraper.seen, free);
+    hash_destroy(scraper.seen, free);
 }
 
 UNIT_TEST(names_that_keep_coming_back_are_not_new)
@@ -209,7 +209,7 @@ UNIT_TEST(names_that_keep_coming_back_are_not_new)
     }
     assert_int_equal(value_seen(&scraper, "(other)"), 0);
     assert_int_equal(value_seen(&scraper, "cron39"), 3 * 6);
-    table_destroy(scraper.seen, free);
+    hash_destroy(scraper.seen, free);
 }
 
 UNIT_TEST(long_names_take_bounded_memory)

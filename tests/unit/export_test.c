@@ -34,7 +34,7 @@ static void count(uint32_t pid, const char *name, uint64_t born_s, uint64_t cpu_
 static void drain(void)
 {
     snapshot.time_ns += NS_PER_SECOND;
-    *snapshot_extend(&snapshot.cpus, 1) = (struct snapshot_cpu){.columns = UINT64_MAX};
+    *vector_extend(&snapshot.cpus, 1) = (struct snapshot_cpu){.columns = UINT64_MAX};
     totals_add(&totals, &snapshot);
     snapshot_reset(&snapshot);
 }
@@ -197,14 +197,14 @@ UNIT_TEST(random_names_keep_the_promises)
 
 UNIT_TEST(uncore_counts_add_up_and_gauges_do_not)
 {
-    *snapshot_extend(&snapshot.events, 1) =
+    *vector_extend(&snapshot.events, 1) =
         (struct snapshot_event){"energy_joules", "e", "power", NO_COLUMN, .up = true};
-    *snapshot_extend(&snapshot.events, 1) =
+    *vector_extend(&snapshot.events, 1) =
         (struct snapshot_event){"heat", "h", "msr", NO_COLUMN, .up = true, .gauge = true};
     for (int second = 0; second < 3; second++) {
-        *snapshot_extend(&snapshot.uncore, 1) = (struct snapshot_uncore){0, 0, "power", 1.5};
-        *snapshot_extend(&snapshot.uncore, 1) = (struct snapshot_uncore){0, 1, "power", 2};
-        *snapshot_extend(&snapshot.uncore, 1) = (struct snapshot_uncore){1, 0, "msr", 50 - second};
+        *vector_extend(&snapshot.uncore, 1) = (struct snapshot_uncore){0, 0, "power", 1.5};
+        *vector_extend(&snapshot.uncore, 1) = (struct snapshot_uncore){0, 1, "power", 2};
+        *vector_extend(&snapshot.uncore, 1) = (struct snapshot_uncore){1, 0, "msr", 50 - second};
         scrape();
     }
     assert_non_null(strstr(page, "# TYPE pmu_uncore_energy_joules_total counter\n"

@@ -6,9 +6,9 @@
 #include <sys/mman.h>
 
 #include "base/cleanup.h"
-#include "profile/budget.h"
-#include "profile/process.h"
-#include "profile/root.h"
+#include "symbol/address_space.h"
+#include "symbol/allowance.h"
+#include "symbol/root.h"
 
 #include <cmocka.h>
 

@@ -6,7 +6,7 @@ static void start_snapshot(struct snapshot *snapshot)
     snapshot->span_ns = NS_PER_SECOND;
     snapshot->time_ns += NS_PER_SECOND;
     for (uint32_t cpu = 0; cpu < 2; cpu++)
-        *snapshot_extend(&snapshot->cpus, 1) = (struct snapshot_cpu){
+        *vector_extend(&snapshot->cpus, 1) = (struct snapshot_cpu){
             .id = cpu,
             .active = true,
             .columns = UINT64_MAX,
@@ -22,9 +22,9 @@ int rig_set_up(void **state)
     struct rig *rig = *state = memory_new(1, sizeof(*rig));
 
     unsetenv("COLUMNS");
-    rig->settings.limit = LIMIT_NOT_GIVEN;
+    rig->settings.limit = NOT_GIVEN;
     snapshot_init(&rig->snapshot);
-    memcpy(snapshot_extend(&rig->snapshot.columns, 2), columns, sizeof(columns));
+    memcpy(vector_extend(&rig->snapshot.columns, 2), columns, sizeof(columns));
     rig->snapshot.time_ns = 100 * NS_PER_SECOND;
     rig->ledger = ledger_new(&rig->settings.choice, EVERY_SCOPE, true);
     ledger_restart(rig->ledger, &rig->snapshot);

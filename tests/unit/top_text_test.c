@@ -122,13 +122,13 @@ static void uncore_events_are_in_the_header(void **state)
 {
     struct rig *rig = *state;
 
-    *snapshot_extend(&rig->snapshot.events, 1) =
+    *vector_extend(&rig->snapshot.events, 1) =
         (struct snapshot_event){.name = "energy_pkg_joules", .column = NO_COLUMN};
-    *snapshot_extend(&rig->snapshot.events, 1) =
+    *vector_extend(&rig->snapshot.events, 1) =
         (struct snapshot_event){.name = "level", .column = NO_COLUMN, .gauge = true};
     for (uint32_t second = 1; second <= 2; second++) {
         for (uint32_t i = 0; i < 4; i++)
-            *snapshot_extend(&rig->snapshot.uncore, 1) =
+            *vector_extend(&rig->snapshot.uncore, 1) =
                 (struct snapshot_uncore){.event = i / 2, .socket = i % 2, .value = 10 * second};
         rig_drain(rig, second == 2);
     }
