@@ -50,27 +50,27 @@ static __always_inline int flush_cpu(const struct flush_request *request, bool w
 
     if (online) {
         /* An event that stays in overflow accounting keeps its remainder for its next overflow. */
-        __u32 deferred = request->counted & ~request->exact & ~cpu->exact;
+        __u32 deferred = request->open_events & ~request->exact & ~cpu->exact;
 
         cpu->queues = queues;
         unnamed = stint_confirm(cpu, &view);
         stint_end(cpu, view.task, view.credentials->uid.val,
-                  cpu->counted & ~deferred & ~request->abandoned);
+                  cpu->open_events & ~deferred & ~request->abandoned);
         split_finish(cpu, view.task);
-        charge_events(cpu, nullptr, request->counted & ~cpu->counted);
+        charge_events(cpu, nullptr, request->open_events & ~cpu->open_events);
         if (with_times)
             read_times(cpu);
     }
     /* An offline CPU's counters are dead, and can give no first reading. */
-    cpu->counted = online ? request->counted : 0;
+    cpu->open_events = online ? request->open_events : 0;
     cpu->exact = online ? request->exact : 0;
     if (request->swap_banks) {
         cpu->closed = cpu->open;
         cpu->open = (struct bank){};
-        cpu->owner++;
+        cpu->bank_id++;
     }
     cpu->unnamed = unnamed;
-    cpu->running = fixed_record_index(cpu->owner, FIXED_UNKNOWN);
+    cpu->running = fixed_record_index(cpu->bank_id, FIXED_UNKNOWN);
     if (online)
         stint_begin(cpu, &view, false);
     cpu_leave(cpu);
@@ -114,7 +114,7 @@ static __always_inline void timing_start(struct cpu_record *cpu)
 }
 
 /* For the rare reasons to look closely at the task that leaves. Global, to be verified once. */
-__noinline int see_off(int preempted)
+__noinline int examine_leaving_task(int preempted)
 {
     struct task_struct *prev = bpf_get_current_task_btf();
     struct signal_struct *signal = prev->signal;
@@ -155,7 +155,7 @@ int on_switch(const __u64 *arguments)
     task_view_take(&next, (struct task_struct *)arguments[2]);
 
     if (cpu->task != (__u64)prev || (cpu->unnamed | (prev->__state & TASK_DEAD)))
-        see_off(arguments[0] != 0);
+        examine_leaving_task(arguments[0] != 0);
 
     struct task_record *record = record_at(cpu->running);
 
@@ -198,7 +198,7 @@ int on_overflow(void *context)
         return 0;
 
     struct task_record *record = record_at(cpu->running);
-    __u32 event = cpu->counted & 1U << bpf_get_attach_cookie(context);
+    __u32 event = cpu->open_events & 1U << bpf_get_attach_cookie(context);
 
     /* A switch is under way, or was missed. Then the next one is the better judge. */
     if (cpu->task != bpf_get_current_task())

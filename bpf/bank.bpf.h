@@ -42,10 +42,10 @@ static __always_inline __u32 bank_open_record(struct cpu_record *cpu, const stru
 
     if (!index || !record) {
         cpu->open.unrecorded_stints++;
-        return fixed_record_index(cpu->owner, FIXED_UNKNOWN);
+        return fixed_record_index(cpu->bank_id, FIXED_UNKNOWN);
     }
     task_describe(view, record);
-    record->owner = cpu->owner;
+    record->bank_id = cpu->bank_id;
     record->changes = changes;
     record->opened_ns = bpf_ktime_get_ns();
     record->first = record->last = cpu->last;
@@ -86,17 +86,17 @@ static __always_inline bool bank_allows_change(struct cpu_record *cpu, __u32 cha
 
 static __always_inline __u32 bank_record_for(struct cpu_record *cpu, const struct task_view *view)
 {
-    __u32 tag = (__u32)cpu->owner << TID_BITS | view->task->pid;
+    __u32 tag = (__u32)cpu->bank_id << TID_BITS | view->task->pid;
     struct index_entry *entry = index_find(cpu, tag);
     __u32 changes = 0;
 
     if (!entry)
-        return fixed_record_index(cpu->owner, FIXED_UNKNOWN);
+        return fixed_record_index(cpu->bank_id, FIXED_UNKNOWN);
     if (entry->tag == tag) {
         struct task_record *record = record_at(entry->record);
 
         /* Tags repeat every 1,024 generations, when the record may be another CPU's. */
-        if (record && record->owner == cpu->owner && task_has_identity(view, &record->key)) {
+        if (record && record->bank_id == cpu->bank_id && task_has_identity(view, &record->key)) {
             if (!cpu->unnamed && task_has_labels(view, &record->key))
                 return entry->record;
             changes = record->changes + 1;

@@ -61,8 +61,8 @@ static __always_inline void charge_built_in(struct cpu_record *cpu, struct task_
                                             struct task_struct *task, __u32 uid)
 {
     if (!task->pid) {
-        record->counted.of[LIFE_CPU_NS] += bpf_ktime_get_ns() - cpu->last.of[LIFE_CPU_NS];
-        record->counted.of[LIFE_SWITCHES] += task_switches(task) - cpu->idle_switches;
+        record->charged.of[LIFE_CPU_NS] += bpf_ktime_get_ns() - cpu->last.of[LIFE_CPU_NS];
+        record->charged.of[LIFE_SWITCHES] += task_switches(task) - cpu->idle_switches;
         cpu->idle_switches = task_switches(task);
         return;
     }
@@ -71,7 +71,7 @@ static __always_inline void charge_built_in(struct cpu_record *cpu, struct task_
 
 #pragma unroll
     for (int count = 0; count < LIFE_COUNTS; count++) {
-        record->counted.of[count] += life.of[count] - cpu->last.of[count];
+        record->charged.of[count] += life.of[count] - cpu->last.of[count];
         record->last.of[count] = life.of[count];
     }
     record->uid = uid;
@@ -86,7 +86,7 @@ static __always_inline void stint_begin(struct cpu_record *cpu, const struct tas
         /* The scheduler keeps no time for the idle task. */
         cpu->last.of[LIFE_CPU_NS] = bpf_ktime_get_ns();
         cpu->idle_switches = cpu->idle_switches ?: task_switches(view->task);
-        cpu->running = fixed_record_index(cpu->owner, FIXED_IDLE);
+        cpu->running = fixed_record_index(cpu->bank_id, FIXED_IDLE);
         return;
     }
     cpu->last = task_life(view->task);
@@ -98,7 +98,7 @@ static __always_inline void stint_begin(struct cpu_record *cpu, const struct tas
  */
 static __always_inline void stint_recover(struct cpu_record *cpu, const struct task_view *view)
 {
-    struct task_record *unknown = record_at(fixed_record_index(cpu->owner, FIXED_UNKNOWN));
+    struct task_record *unknown = record_at(fixed_record_index(cpu->bank_id, FIXED_UNKNOWN));
     bool missed = cpu->task != 0;
 
     cpu->open.missed_switches += missed;
@@ -172,12 +172,12 @@ static __always_inline void split_correct(struct cpu_record *cpu, struct task_st
     /* Any more is time that a hypervisor or interrupts took. */
     if (advance_ns > LONGEST_TICK_NS)
         advance_ns = LONGEST_TICK_NS;
-    first->counted.of[LIFE_CPU_NS] += shortfall_ns;
+    first->charged.of[LIFE_CPU_NS] += shortfall_ns;
 
-    __s64 corrected_ns = (__s64)(record->counted.of[LIFE_CPU_NS] - cpu->split.advance_ns) +
+    __s64 corrected_ns = (__s64)(record->charged.of[LIFE_CPU_NS] - cpu->split.advance_ns) +
                          advance_ns - shortfall_ns;
 
-    record->counted.of[LIFE_CPU_NS] = corrected_ns > 0 ? corrected_ns : 0;
+    record->charged.of[LIFE_CPU_NS] = corrected_ns > 0 ? corrected_ns : 0;
     cpu->split.lag_ns -= shortfall_ns;
     cpu->split.advance_ns = advance_ns;
 }

@@ -5,7 +5,7 @@
  * So each stack crosses to user space once, and a full table costs time but loses nothing.
  *
  * A sample costs two stack walks and a lookup. Its weakness: the events count whole CPUs, so tasks
- * outside the scope are interrupted too, if only for the test of scope.
+ * outside the selection are interrupted too, if only for the test of scope.
  */
 #include "profile_window.bpf.h"
 
@@ -43,7 +43,7 @@ static __always_inline bool is_in_scope(struct current *current)
     current->pid = pid_namespace_level ? pid_in_agent_namespace(process_pid(plain)) : task->tgid;
     if (!task->tgid)
         return want_idle;
-    switch (scope) {
+    switch (selection) {
     case PROFILE_PROCESS:
         return current->pid == scope_pid;
     case PROFILE_CGROUP:

@@ -4,7 +4,7 @@
 #include "identity.bpf.h"
 #include "profile_records.h"
 
-const volatile enum profile_scope scope;
+const volatile enum selection_kind selection;
 const volatile __u32 scope_pid;
 const volatile bool want_stacks, want_branches, want_idle, is_precise, samples_switches;
 const volatile __u32 window_events; /* 0 without --with */

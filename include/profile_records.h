@@ -13,7 +13,7 @@ enum {
     KERNEL_NAME_SIZE = 640, /* a symbol, its offset and size, and its module */
 };
 
-enum profile_scope {
+enum selection_kind {
     PROFILE_MACHINE,
     PROFILE_PROCESS,
     PROFILE_CGROUP,

@@ -78,12 +78,12 @@ struct task_record {
     __u64 process_started_ns;
     __u64 opened_ns, exited_ns;
     struct life first; /* the thread's own totals, when the record was opened */
-    __u64 owner;       /* CPU and generation */
+    __u64 bank_id;     /* CPU and generation */
     struct task_key key;
     __u32 uid;
     __u32 changes;    /* of labels, since the thread's first record in this bank */
     struct life last; /* and when it was last charged */
-    struct life counted;
+    struct life charged;
     __u64 events[TASK_EVENT_LIMIT];
 };
 
@@ -130,7 +130,7 @@ struct cpu_record {
     __u8 is_split;
     __u32 running;  /* the record that is being charged */
     __u64 task;     /* the address of its task; 0 if not known */
-    __u64 owner;    /* for new records: CPU << 48 | generation, whose low bit is the open bank */
+    __u64 bank_id;  /* for new records: CPU << 48 | generation, whose low bit is the open bank */
     __u64 switches; /* since loading */
     __u32 until_timed;
     __u32 exact; /* mask of the events that are read at every switch */
@@ -138,7 +138,7 @@ struct cpu_record {
     __u64 idle_switches; /* the idle task's own total, when it was last charged */
     __u64 renaming_task; /* was preempted between a rename's tracepoint and its copy */
     __u64 last_events[TASK_EVENT_LIMIT];
-    __u64 counted;        /* mask of the events that are open here */
+    __u64 open_events;    /* mask of the events that are open here */
     __u64 pool_empty_at;  /* chunk_alarm, when the pool last had no chunk for this CPU */
     __u64 overflows;      /* since loading */
     __u64 overflow_alarm; /* the count of them at which to wake the agent */
@@ -153,7 +153,7 @@ struct cpu_record {
 /* The arguments of the flush program. */
 struct flush_request {
     __u64 cpu; /* another than the one it runs on only if that one is offline */
-    __u64 counted, exact;
+    __u64 open_events, exact;
     __u64 abandoned; /* events whose counts since their last overflow are to go to nobody */
     __u64 swap_banks;
 };
@@ -185,7 +185,7 @@ static inline bool rise_is_a_jump(__u64 rise)
     return rise >> 46;
 }
 
-static inline __u32 fixed_record_index(__u64 owner, enum fixed_record which)
+static inline __u32 fixed_record_index(__u64 bank_id, enum fixed_record which)
 {
-    return (__u32)(owner >> 48) * FIXED_PER_CPU + (__u32)(owner & 1) * FIXED_PER_BANK + which;
+    return (__u32)(bank_id >> 48) * FIXED_PER_CPU + (__u32)(bank_id & 1) * FIXED_PER_BANK + which;
 }

@@ -62,7 +62,7 @@ void cgroups_open(struct cgroups *cgroups)
 
 void cgroups_close(struct cgroups *cgroups)
 {
-    hash_destroy(cgroups->table, free);
+    hash_destroy(cgroups->by_id, free);
     cgroup_mount_close(&cgroups->mount);
 }
 
@@ -70,7 +70,7 @@ static struct cgroup_path *find(const struct cgroups *cgroups, uint64_t id)
 {
     struct cgroup_path *path;
 
-    HASH_FIND(hh, cgroups->table, &id, sizeof(id), path);
+    HASH_FIND(hh, cgroups->by_id, &id, sizeof(id), path);
     return path;
 }
 
@@ -83,7 +83,7 @@ static void forget(struct cgroups *cgroups, struct cgroup_path *path)
 {
     cgroups->bytes -= path_size(path->text);
     /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it takes the head to have a predecessor */
-    HASH_DEL(cgroups->table, path);
+    HASH_DEL(cgroups->by_id, path);
     free(path);
 }
 
@@ -92,14 +92,14 @@ static void put_last(struct cgroups *cgroups, struct cgroup_path *path, uint64_t
     path->used_ns = now_ns;
     path->used_drain = cgroups->drain;
     path->offset = 0;
-    HASH_ADD(hh, cgroups->table, id, sizeof(path->id), path);
+    HASH_ADD(hh, cgroups->by_id, id, sizeof(path->id), path);
 }
 
 static void renew(struct cgroups *cgroups, struct cgroup_path *path, uint64_t now_ns)
 {
     if (path->used_drain == cgroups->drain)
         return;
-    HASH_DEL(cgroups->table, path);
+    HASH_DEL(cgroups->by_id, path);
     put_last(cgroups, path, now_ns);
 }
 
@@ -115,8 +115,8 @@ static struct cgroup_path *remember(struct cgroups *cgroups, uint64_t id, const 
 
     size_t size = path_size(clean);
 
-    while (cgroups->table && cgroups->bytes + size > TABLE_BYTES)
-        forget(cgroups, cgroups->table);
+    while (cgroups->by_id && cgroups->bytes + size > TABLE_BYTES)
+        forget(cgroups, cgroups->by_id);
     cgroups->bytes += size;
     cgroups->bytes_since_drain += size;
     path = memory_new(1, size);
@@ -197,7 +197,7 @@ void cgroups_end_drain(struct cgroups *cgroups, uint64_t now_ns)
 
     cgroups->drain++;
     cgroups->bytes_since_drain = 0;
-    HASH_ITER (hh, cgroups->table, path, next) {
+    HASH_ITER (hh, cgroups->by_id, path, next) {
         if (path->used_drain + KEEP_DRAINS >= cgroups->drain ||
             (path->used_ns + KEEP_NS >= now_ns && cgroups->bytes <= RESTING_BYTES))
             break;

@@ -5,7 +5,7 @@
 #include "snapshot/snapshot.h"
 
 struct cgroups {
-    struct cgroup_path *table; /* oldest use first */
+    struct cgroup_path *by_id; /* oldest use first */
     struct cgroup_mount mount;
     uint64_t drain;
     size_t bytes, bytes_since_drain;

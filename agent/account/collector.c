@@ -27,7 +27,7 @@ struct collector {
     const struct count_request *request;
     struct counter_plan plan;
     struct cpu_context context;
-    struct counted_cpu *cpus;
+    struct watched_cpu *cpus;
     size_t cpu_count;
     struct cpu_description *descriptions; /* by CPU id */
     struct uncore uncore;
@@ -189,8 +189,8 @@ static int start(struct collector *collector, struct error *error)
     const struct programs *programs = &collector->context.programs;
     struct snapshot *snapshot = &collector->snapshot;
 
-    status_describe_events(snapshot, &request->events, &collector->plan);
-    snapshot->columns.items[COLUMN_WAIT_TIME].counted = programs->kernel_counts_waits;
+    overview_describe_events(snapshot, &request->events, &collector->plan);
+    snapshot->columns.items[COLUMN_WAIT_TIME].available = programs->kernel_counts_waits;
     for (uint32_t event = 0; event < collector->plan.count; event++)
         collector->health[event].may_be_filtered =
             silence_is_suspect(collector->plan.events[event]);
@@ -208,7 +208,7 @@ static int start(struct collector *collector, struct error *error)
     clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
     snapshot->time_ns = collector->rows.started_ns = clock_now_ns();
     cpu_list_for_each (id, &request->cpus) {
-        struct counted_cpu *cpu = &collector->cpus[collector->cpu_count++];
+        struct watched_cpu *cpu = &collector->cpus[collector->cpu_count++];
 
         cpu->id = cpu->counters.cpu = id;
         cpu->counters.plan = &collector->plan;
@@ -270,7 +270,7 @@ void collector_close(struct collector *collector)
 static void describe_new_cpus(struct collector *collector)
 {
     for (size_t i = 0; i < collector->cpu_count; i++) {
-        const struct counted_cpu *cpu = &collector->cpus[i];
+        const struct watched_cpu *cpu = &collector->cpus[i];
 
         if (cpu->flushed && cpu->online && cpu->wants_counters &&
             !collector->descriptions[cpu->id].model[0])
@@ -315,10 +315,10 @@ const struct snapshot *collector_drain(struct collector *collector)
     collector->rows.cgroups.notices = collector->notices;
     rows_make(&collector->rows, collector->cpus, collector->cpu_count, programs, snapshot);
     describe_new_cpus(collector);
-    status_report_cpus(snapshot, collector->cpus, collector->cpu_count, collector->descriptions);
-    status_report_events(snapshot, collector->cpus, collector->cpu_count, collector->descriptions,
-                         collector->health);
-    status_report_uncore(snapshot, &collector->request->events, &collector->uncore);
+    overview_add_cpus(snapshot, collector->cpus, collector->cpu_count, collector->descriptions);
+    overview_add_events(snapshot, collector->cpus, collector->cpu_count, collector->descriptions,
+                        collector->health);
+    overview_add_uncore(snapshot, &collector->request->events, &collector->uncore);
 
     bool reopen = follow_kvm(collector);
 
@@ -351,7 +351,7 @@ int collector_pause(struct collector *collector, bool paused, struct error *erro
                                 error);
 }
 
-void collector_succeed(struct collector *collector, struct collector *predecessor)
+void collector_take_over(struct collector *collector, struct collector *predecessor)
 {
     /* An event that has counted is not filtered, however rare it is. */
     for (uint32_t ours = 0; ours < collector->plan.count; ours++)

@@ -21,7 +21,7 @@ int collector_pause(struct collector *collector, bool paused, struct error *erro
 
 /* Takes over from a collector that has just been drained for the last time. What this one has
  * counted so far is dropped, so nothing is counted twice. */
-void collector_succeed(struct collector *collector, struct collector *predecessor);
+void collector_take_over(struct collector *collector, struct collector *predecessor);
 
 /* The descriptor of the counter behind an event's column on a CPU, or -1. */
 int collector_counter_fd(const struct collector *collector, uint32_t cpu, int32_t column);

@@ -8,7 +8,7 @@
 #include "base/kernel.h"
 #include "base/log.h"
 
-static struct cpu_record *record_of(const struct counted_cpu *cpu,
+static struct cpu_record *record_of(const struct watched_cpu *cpu,
                                     const struct cpu_context *context)
 {
     return &context->programs.cpus[cpu->id];
@@ -25,7 +25,7 @@ static struct switch_timing peek_timing(const struct cpu_record *record)
     return *(const volatile struct switch_timing *)&record->timing;
 }
 
-static void read_coverage(struct counted_cpu *cpu, const struct cpu_context *context)
+static void read_coverage(struct watched_cpu *cpu, const struct cpu_context *context)
 {
     mask_for_each (event, cpu->counters.open) {
         struct perf_reading reading = record_of(cpu, context)->readings[event];
@@ -37,7 +37,7 @@ static void read_coverage(struct counted_cpu *cpu, const struct cpu_context *con
     }
 }
 
-static uint32_t choose_deferred(const struct counted_cpu *cpu, const struct cpu_context *context)
+static uint32_t choose_deferred(const struct watched_cpu *cpu, const struct cpu_context *context)
 {
     enum accounting mode = context->settings->accounting;
     bool overflow =
@@ -47,11 +47,11 @@ static uint32_t choose_deferred(const struct counted_cpu *cpu, const struct cpu_
 }
 
 /* Tells the programs which events to read, and when. */
-static int send_flush(struct counted_cpu *cpu, const struct cpu_context *context, uint32_t counted,
-                      bool swap_banks)
+static int send_flush(struct watched_cpu *cpu, const struct cpu_context *context,
+                      uint32_t open_events, bool swap_banks)
 {
-    uint32_t deferred = choose_deferred(cpu, context) & counted;
-    struct flush_request request = {cpu->id, counted, counted & ~deferred, cpu->abandoned,
+    uint32_t deferred = choose_deferred(cpu, context) & open_events;
+    struct flush_request request = {cpu->id, open_events, open_events & ~deferred, cpu->abandoned,
                                     swap_banks};
     int result = programs_flush(&context->programs, &request, &cpu->online);
 
@@ -66,7 +66,7 @@ static int send_flush(struct counted_cpu *cpu, const struct cpu_context *context
 
 /* The programs must let go of the old counters first, or a new one's reading would be taken for
  * the old one's. */
-static int replace_counters(struct counted_cpu *cpu, const struct cpu_context *context,
+static int replace_counters(struct watched_cpu *cpu, const struct cpu_context *context,
                             struct error *error)
 {
     int result = send_flush(cpu, context, 0, false);
@@ -92,7 +92,7 @@ static int replace_counters(struct counted_cpu *cpu, const struct cpu_context *c
     return result < 0 ? kernel_explain(result, "run", error) : 0;
 }
 
-int cpu_start(struct counted_cpu *cpu, const struct cpu_context *context, struct error *error)
+int cpu_start(struct watched_cpu *cpu, const struct cpu_context *context, struct error *error)
 {
     cpu->wants_counters = true;
     cpu->seed = cpu->id ^ (unsigned int)clock_now_ns();
@@ -104,16 +104,16 @@ int cpu_start(struct counted_cpu *cpu, const struct cpu_context *context, struct
     return result;
 }
 
-bool cpu_needs_flush(const struct counted_cpu *cpu, const struct cpu_context *context)
+bool cpu_needs_flush(const struct watched_cpu *cpu, const struct cpu_context *context)
 {
     const struct cpu_record *record = record_of(cpu, context);
     uint32_t running = __atomic_load_n(&record->running, __ATOMIC_RELAXED);
 
     return peek(&record->switches) != cpu->switches || peek(&record->overflows) != cpu->overflows ||
-           (cpu->online && running != fixed_record_index(record->owner, FIXED_IDLE));
+           (cpu->online && running != fixed_record_index(record->bank_id, FIXED_IDLE));
 }
 
-static void check_coverage(struct counted_cpu *cpu)
+static void check_coverage(struct watched_cpu *cpu)
 {
     bool short_of_time = false;
 
@@ -155,7 +155,7 @@ static void check_coverage(struct counted_cpu *cpu)
 
 /* Gives up overflow accounting if its interrupts do not come, and drops what they left uncharged.
  */
-static void check_overflows(struct counted_cpu *cpu, const struct cpu_record *record,
+static void check_overflows(struct watched_cpu *cpu, const struct cpu_record *record,
                             uint32_t was_deferred)
 {
     mask_for_each (event, was_deferred & cpu->deferred & cpu->counters.plan->hardware)
@@ -168,7 +168,7 @@ static void check_overflows(struct counted_cpu *cpu, const struct cpu_record *re
     cpu->counters.avoids_interrupts = cpu->wants_counters = true;
 }
 
-static void measure_cost(struct counted_cpu *cpu, const struct switch_timing *timing,
+static void measure_cost(struct watched_cpu *cpu, const struct switch_timing *timing,
                          uint64_t switches, uint64_t overflows, uint64_t call_ns)
 {
     int64_t sampled_ns =
@@ -182,7 +182,7 @@ static void measure_cost(struct counted_cpu *cpu, const struct switch_timing *ti
     cpu->overflows = overflows;
 }
 
-void cpu_flush(struct counted_cpu *cpu, const struct cpu_context *context)
+void cpu_flush(struct watched_cpu *cpu, const struct cpu_context *context)
 {
     const struct cpu_record *record = record_of(cpu, context);
     struct switch_timing timing = peek_timing(record);
@@ -218,7 +218,7 @@ void cpu_flush(struct counted_cpu *cpu, const struct cpu_context *context)
     check_coverage(cpu);
 }
 
-void cpu_relabel(struct counted_cpu *cpu, const struct cpu_context *context,
+void cpu_relabel(struct watched_cpu *cpu, const struct cpu_context *context,
                  uint64_t process_started_ns)
 {
     uint32_t running = __atomic_load_n(&record_of(cpu, context)->running, __ATOMIC_RELAXED);
@@ -228,13 +228,13 @@ void cpu_relabel(struct counted_cpu *cpu, const struct cpu_context *context,
         send_flush(cpu, context, cpu->counters.open, false);
 }
 
-void cpu_reopen(struct counted_cpu *cpu, const struct cpu_context *context)
+void cpu_reopen(struct watched_cpu *cpu, const struct cpu_context *context)
 {
     cpu->wants_counters = true;
     cpu_maintain(cpu, context);
 }
 
-void cpu_maintain(struct counted_cpu *cpu, const struct cpu_context *context)
+void cpu_maintain(struct watched_cpu *cpu, const struct cpu_context *context)
 {
     struct error error;
 
@@ -253,7 +253,7 @@ void cpu_maintain(struct counted_cpu *cpu, const struct cpu_context *context)
     periods_tune(cpu, context);
 }
 
-uint32_t cpu_events_up(const struct counted_cpu *cpu)
+uint32_t cpu_events_up(const struct watched_cpu *cpu)
 {
     uint32_t up = 0;
 

@@ -16,7 +16,7 @@ struct cpu_context {
     uint32_t never_interrupt; /* mask of the events that any interrupt would get throttled */
 };
 
-struct counted_cpu {
+struct watched_cpu {
     uint32_t id;
     bool online, was_ever_online;
     bool wants_counters; /* they are to be opened, or opened again */
@@ -47,24 +47,24 @@ struct counted_cpu {
 };
 
 /* Opens the counters and starts the accounting. */
-int cpu_start(struct counted_cpu *cpu, const struct cpu_context *context, struct error *error);
+int cpu_start(struct watched_cpu *cpu, const struct cpu_context *context, struct error *error);
 
 /* False if it has been idle or offline ever since its last flush, and is best left alone. */
-bool cpu_needs_flush(const struct counted_cpu *cpu, const struct cpu_context *context);
+bool cpu_needs_flush(const struct watched_cpu *cpu, const struct cpu_context *context);
 
 /* Closes the open bank. Several CPUs may be flushed at once. */
-void cpu_flush(struct counted_cpu *cpu, const struct cpu_context *context);
+void cpu_flush(struct watched_cpu *cpu, const struct cpu_context *context);
 
 /* After the closed bank has been read: repairs the counters and sets their periods. */
-void cpu_maintain(struct counted_cpu *cpu, const struct cpu_context *context);
+void cpu_maintain(struct watched_cpu *cpu, const struct cpu_context *context);
 
 /* If it is running a thread of that process, starts a new stint, under the labels that it now has.
  */
-void cpu_relabel(struct counted_cpu *cpu, const struct cpu_context *context,
+void cpu_relabel(struct watched_cpu *cpu, const struct cpu_context *context,
                  uint64_t process_started_ns);
 
 /* Replaces the counters with new ones. Drain just before. */
-void cpu_reopen(struct counted_cpu *cpu, const struct cpu_context *context);
+void cpu_reopen(struct watched_cpu *cpu, const struct cpu_context *context);
 
 /* The events that are being counted. */
-uint32_t cpu_events_up(const struct counted_cpu *cpu);
+uint32_t cpu_events_up(const struct watched_cpu *cpu);

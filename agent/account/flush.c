@@ -8,7 +8,7 @@ constexpr int CPUS_PER_THREAD = 16;
 constexpr int THREAD_LIMIT = 32;
 
 struct flush_work {
-    struct counted_cpu *cpus;
+    struct watched_cpu *cpus;
     size_t count, next;
     const struct cpu_context *context;
 };
@@ -23,7 +23,7 @@ static void *flush_some(void *argument)
     return nullptr;
 }
 
-void flush_all(struct counted_cpu *cpus, size_t count, const struct cpu_context *context)
+void flush_all(struct watched_cpu *cpus, size_t count, const struct cpu_context *context)
 {
     struct flush_work work = {cpus, count, 0, context};
     pthread_t threads[THREAD_LIMIT];

@@ -11,8 +11,8 @@
 #define BUILT_IN_MASK ((UINT64_C(1) << COLUMN_FIRST_EVENT) - 1)
 #define NOTABLE_SILENCE_NS NS_PER_MS /* of CPU time, since idle CPUs count nothing either */
 
-void status_describe_events(struct snapshot *snapshot, const struct event_list *list,
-                            const struct counter_plan *plan)
+void overview_describe_events(struct snapshot *snapshot, const struct event_list *list,
+                              const struct counter_plan *plan)
 {
     for (size_t i = 0; i < list->count; i++) {
         const struct event *event = &list->items[i];
@@ -47,7 +47,7 @@ static void add_coverage(struct snapshot_event *event, const struct coverage *co
 }
 
 /* An estimate of the CPU time that a CPU's losses touched, where no row tells. */
-static uint64_t time_lost(const struct counted_cpu *cpu, enum loss_reason reason)
+static uint64_t time_lost(const struct watched_cpu *cpu, enum loss_reason reason)
 {
     uint64_t times = cpu->lost[reason];
 
@@ -68,7 +68,7 @@ static uint64_t time_lost(const struct counted_cpu *cpu, enum loss_reason reason
     }
 }
 
-static void report_cpu(struct snapshot *snapshot, const struct counted_cpu *cpu,
+static void report_cpu(struct snapshot *snapshot, const struct watched_cpu *cpu,
                        const struct cpu_description *description)
 {
     *vector_extend(&snapshot->cpus, 1) = (struct snapshot_cpu){
@@ -95,8 +95,8 @@ static void report_cpu(struct snapshot *snapshot, const struct counted_cpu *cpu,
     }
 }
 
-void status_report_cpus(struct snapshot *snapshot, const struct counted_cpu *cpus, size_t cpu_count,
-                        const struct cpu_description *descriptions)
+void overview_add_cpus(struct snapshot *snapshot, const struct watched_cpu *cpus, size_t cpu_count,
+                       const struct cpu_description *descriptions)
 {
     for (size_t i = 0; i < cpu_count; i++)
         if (cpus[i].was_ever_online)
@@ -109,33 +109,33 @@ void status_report_cpus(struct snapshot *snapshot, const struct counted_cpu *cpu
 /* One event on all CPUs. */
 struct event_survey {
     bool up, starved, lacking; /* each on some CPU */
-    bool counted;              /* anything, during this drain */
+    bool rose;                 /* at all, during this drain */
     uint64_t busy_ns;          /* of the CPUs that it is up on */
 };
 
-static struct event_survey survey_event(const struct counted_cpu *cpus, size_t cpu_count,
+static struct event_survey survey_event(const struct watched_cpu *cpus, size_t cpu_count,
                                         uint32_t index)
 {
     struct event_survey survey = {};
 
-    for (const struct counted_cpu *cpu = cpus; cpu < cpus + cpu_count; cpu++) {
+    for (const struct watched_cpu *cpu = cpus; cpu < cpus + cpu_count; cpu++) {
         const struct coverage *coverage = &cpu->coverage[index];
         bool up = cpu->counters.open & 1U << index && coverage_is_up(coverage);
 
         survey.up |= up;
         survey.starved |= !cpu->wants_counters && coverage_is_starved(coverage);
         survey.lacking |= cpu->counters.lacking >> index & 1;
-        survey.counted |= cpu->flushed && coverage->recent.count;
+        survey.rose |= cpu->flushed && coverage->recent.count;
         survey.busy_ns += cpu->flushed && up ? cpu->busy_ns : 0;
     }
     return survey;
 }
 
-static void name_core_types(struct snapshot_column *column, const struct counted_cpu *cpus,
+static void name_core_types(struct snapshot_column *column, const struct watched_cpu *cpus,
                             size_t cpu_count, const struct cpu_description *descriptions,
                             uint32_t index)
 {
-    for (const struct counted_cpu *cpu = cpus; cpu < cpus + cpu_count; cpu++) {
+    for (const struct watched_cpu *cpu = cpus; cpu < cpus + cpu_count; cpu++) {
         const char *type = descriptions[cpu->id].core_type;
 
         if (cpu->counters.open & 1U << index && !strstr(column->core_type, type))
@@ -151,7 +151,7 @@ static bool judge_silence(struct event_health *health, const struct event *event
                           const struct event_survey *survey)
 {
     bool silent = health->may_be_filtered && survey->up &&
-                  silence_judge(&health->silence, event, survey->counted, survey->busy_ns);
+                  silence_judge(&health->silence, event, survey->rose, survey->busy_ns);
     bool notable = silent && health->silence.busy_ns >= NOTABLE_SILENCE_NS;
 
     if (notable && !health->logged_silence)
@@ -160,9 +160,9 @@ static bool judge_silence(struct event_health *health, const struct event *event
     return silent;
 }
 
-void status_report_events(struct snapshot *snapshot, const struct counted_cpu *cpus,
-                          size_t cpu_count, const struct cpu_description *descriptions,
-                          struct event_health *health)
+void overview_add_events(struct snapshot *snapshot, const struct watched_cpu *cpus,
+                         size_t cpu_count, const struct cpu_description *descriptions,
+                         struct event_health *health)
 {
     for (size_t i = 0; i < snapshot->events.count; i++) {
         struct snapshot_event *event = &snapshot->events.items[i];
@@ -184,7 +184,7 @@ void status_report_events(struct snapshot *snapshot, const struct counted_cpu *c
         if (survey.lacking && !column->core_type[0])
             name_core_types(column, cpus, cpu_count, descriptions, index);
         column->silent = judge_silence(&health[index], cpus->counters.plan->events[index], &survey);
-        column->counted = event->up = survey.up && !column->silent;
+        column->available = event->up = survey.up && !column->silent;
     }
 }
 
@@ -214,8 +214,8 @@ static void report_uncore(struct snapshot *snapshot, uint32_t event, struct unco
     *vector_extend(&snapshot->uncore, 1) = reading;
 }
 
-void status_report_uncore(struct snapshot *snapshot, const struct event_list *list,
-                          struct uncore *uncore)
+void overview_add_uncore(struct snapshot *snapshot, const struct event_list *list,
+                         struct uncore *uncore)
 {
     for (size_t i = 0; i < uncore->count; i++)
         report_uncore(snapshot, (uint32_t)(uncore->counters[i].event - list->items),

@@ -14,14 +14,14 @@ struct event_health {
 };
 
 /* Adds the events and their columns, once. */
-void status_describe_events(struct snapshot *snapshot, const struct event_list *list,
-                            const struct counter_plan *plan);
+void overview_describe_events(struct snapshot *snapshot, const struct event_list *list,
+                              const struct counter_plan *plan);
 
 /* These fill in one drain's, in this order, and log the events that are not being counted. */
-void status_report_cpus(struct snapshot *snapshot, const struct counted_cpu *cpus, size_t cpu_count,
-                        const struct cpu_description *descriptions);
-void status_report_events(struct snapshot *snapshot, const struct counted_cpu *cpus,
-                          size_t cpu_count, const struct cpu_description *descriptions,
-                          struct event_health *health);
-void status_report_uncore(struct snapshot *snapshot, const struct event_list *list,
-                          struct uncore *uncore);
+void overview_add_cpus(struct snapshot *snapshot, const struct watched_cpu *cpus, size_t cpu_count,
+                       const struct cpu_description *descriptions);
+void overview_add_events(struct snapshot *snapshot, const struct watched_cpu *cpus,
+                         size_t cpu_count, const struct cpu_description *descriptions,
+                         struct event_health *health);
+void overview_add_uncore(struct snapshot *snapshot, const struct event_list *list,
+                         struct uncore *uncore);

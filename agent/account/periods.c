@@ -15,7 +15,7 @@ constexpr int ALARM_LEAST = 1000;
 
 /* Too short a period makes the kernel throttle a hardware counter, which loses counts. So it is
  * chosen for the rate at full load, and it falls only step by step. */
-static void make_safe_for_hardware(const struct counted_cpu *cpu, uint64_t period,
+static void make_safe_for_hardware(const struct watched_cpu *cpu, uint64_t period,
                                    struct period_request *request)
 {
     request->events_per_second *= (double)cpu->span_ns / (double)MAX(cpu->busy_ns, NS_PER_MS);
@@ -29,7 +29,7 @@ static void make_safe_for_hardware(const struct counted_cpu *cpu, uint64_t perio
 
 /* Zero if the event did not overflow, so that its period falls until it does. What an overflow
  * brought along from earlier drains is left out. */
-static double charged_rate(const struct counted_cpu *cpu, uint32_t event)
+static double charged_rate(const struct watched_cpu *cpu, uint32_t event)
 {
     const struct coverage *coverage = &cpu->coverage[event];
     uint64_t counted = coverage_scale(coverage, coverage->recent.count);
@@ -39,7 +39,7 @@ static double charged_rate(const struct counted_cpu *cpu, uint32_t event)
 
 /* For an event that did not overflow. A new period starts from nothing, so a rare event would never
  * reach the end of one. And after a very short drain, no overflow was due. */
-static bool keeps_quiet_period(const struct counted_cpu *cpu, uint64_t period,
+static bool keeps_quiet_period(const struct watched_cpu *cpu, uint64_t period,
                                const struct period_request *request)
 {
     bool is_shortest =
@@ -51,7 +51,7 @@ static bool keeps_quiet_period(const struct counted_cpu *cpu, uint64_t period,
                            (double)cpu->span_ns * request->interrupts_per_second < 2e9);
 }
 
-void periods_tune(struct counted_cpu *cpu, const struct cpu_context *context)
+void periods_tune(struct watched_cpu *cpu, const struct cpu_context *context)
 {
     struct cpu_counters *counters = &cpu->counters;
     uint32_t events = (uint32_t)__builtin_popcount(cpu->deferred);
@@ -87,7 +87,7 @@ void periods_tune(struct counted_cpu *cpu, const struct cpu_context *context)
     __atomic_store_n(&record->overflow_alarm, events ? alarm : 0, __ATOMIC_RELAXED);
 }
 
-bool periods_passed_unseen(const struct counted_cpu *cpu, uint32_t event, uint64_t charged)
+bool periods_passed_unseen(const struct watched_cpu *cpu, uint32_t event, uint64_t charged)
 {
     const struct coverage *coverage = &cpu->coverage[event];
     const struct counter *counter = &cpu->counters.items[event];

@@ -181,7 +181,7 @@ static int share_maps(struct programs *programs, const struct program_needs *nee
     if (!programs->cpus || !programs->records || !programs->waiters)
         return -errno;
     for (uint64_t cpu = 0; cpu < needs->cpu_limit; cpu++)
-        programs->cpus[cpu].owner = cpu << 48 | 1;
+        programs->cpus[cpu].bank_id = cpu << 48 | 1;
     for (uint32_t chunk = programs->chunk_count; chunk-- > 0 && result == 0;)
         result = free_chunk(programs, first_pool_record(needs) + chunk * CHUNK_RECORDS);
     set_chunk_alarm(programs);
@@ -308,7 +308,7 @@ void programs_release_bank(struct programs *programs, uint32_t cpu)
 {
     const struct cpu_record *record = &programs->cpus[cpu];
 
-    memset(programs_record(programs, fixed_record_index(record->owner - 1, FIXED_IDLE)), 0,
+    memset(programs_record(programs, fixed_record_index(record->bank_id - 1, FIXED_IDLE)), 0,
            FIXED_PER_BANK * programs->record_size);
     /* A chunk's first record leads to the last one used in the chunk before. */
     for (uint32_t last = record->closed.newest; last;) {

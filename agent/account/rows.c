@@ -8,15 +8,15 @@ constexpr int AHEAD = 4; /* records, in prefetching */
 struct noted_record {
     const struct task_record *record;
     struct thread *thread;
-    struct counted_cpu *cpu;
+    struct watched_cpu *cpu;
 };
 
 struct waiter {
     struct task_record record;
-    struct counted_cpu *cpu;
+    struct watched_cpu *cpu;
 };
 
-static void add_row(struct snapshot *snapshot, struct counted_cpu *cpu, struct snapshot_row *row,
+static void add_row(struct snapshot *snapshot, struct watched_cpu *cpu, struct snapshot_row *row,
                     const struct task_record *record, struct life life)
 {
     uint64_t counts[COLUMN_LIMIT];
@@ -104,7 +104,7 @@ static void add_task_row(struct row_maker *maker, struct snapshot *snapshot,
 {
     const struct task_record *record = noted->record;
     struct thread *thread = noted->thread;
-    struct counted_cpu *cpu = noted->cpu;
+    struct watched_cpu *cpu = noted->cpu;
     bool orphaned = record->flags & RECORD_ORPHANED;
     const union task_name *process_name =
         orphaned ? &thread->process_name : &record->key.process_name;
@@ -147,25 +147,25 @@ static void add_task_row(struct row_maker *maker, struct snapshot *snapshot,
     add_row(snapshot, cpu, &row, record, life);
 }
 
-static void add_fixed_rows(struct snapshot *snapshot, struct counted_cpu *cpu,
+static void add_fixed_rows(struct snapshot *snapshot, struct watched_cpu *cpu,
                            const struct programs *programs)
 {
-    uint64_t owner = programs->cpus[cpu->id].owner - 1;
+    uint64_t bank_id = programs->cpus[cpu->id].bank_id - 1;
     const struct task_record *idle =
-        programs_record(programs, fixed_record_index(owner, FIXED_IDLE));
+        programs_record(programs, fixed_record_index(bank_id, FIXED_IDLE));
     const struct task_record *unknown =
-        programs_record(programs, fixed_record_index(owner, FIXED_UNKNOWN));
+        programs_record(programs, fixed_record_index(bank_id, FIXED_UNKNOWN));
     struct snapshot_row row = unknown_row(cpu->id);
 
-    struct life unnamed = unknown->counted;
+    struct life unnamed = unknown->charged;
 
     /* A wait that ended in a stint with no record may have been reported while it lasted. */
     unnamed.of[LIFE_WAIT_NS] -= MIN(unnamed.of[LIFE_WAIT_NS], cpu->waits_shown_ns);
     cpu->waits_shown_ns = 0;
     add_row(snapshot, cpu, &row, unknown, unnamed);
-    snapshot->lost_ns[LOSS_RECORDS_FULL] += unknown->counted.of[LIFE_CPU_NS];
+    snapshot->lost_ns[LOSS_RECORDS_FULL] += unknown->charged.of[LIFE_CPU_NS];
 
-    uint64_t idle_ns = idle->counted.of[LIFE_CPU_NS];
+    uint64_t idle_ns = idle->charged.of[LIFE_CPU_NS];
 
     /* Nobody saw some of the idle stints begin. */
     if (cpu->lost[LOSS_MISSED_SWITCH])
@@ -173,12 +173,12 @@ static void add_fixed_rows(struct snapshot *snapshot, struct counted_cpu *cpu,
     row.flags = ROW_IDLE;
     add_row(snapshot, cpu, &row, idle,
             (struct life){.of[LIFE_CPU_NS] = idle_ns - MIN(idle_ns, cpu->idle_advanced_ns),
-                          .of[LIFE_SWITCHES] = idle->counted.of[LIFE_SWITCHES]});
+                          .of[LIFE_SWITCHES] = idle->charged.of[LIFE_SWITCHES]});
     cpu->idle_advanced_ns = 0;
 }
 
 /* A CPU that was not woken for a flush has been idle since its last one. */
-static void advance_idle_time(struct snapshot *snapshot, struct counted_cpu *cpu)
+static void advance_idle_time(struct snapshot *snapshot, struct watched_cpu *cpu)
 {
     uint64_t reported_ns = cpu->flushed_ns + cpu->idle_advanced_ns;
     uint64_t counts[COLUMN_LIMIT] = {[COLUMN_CPU_TIME] = snapshot->time_ns - reported_ns};
@@ -189,7 +189,7 @@ static void advance_idle_time(struct snapshot *snapshot, struct counted_cpu *cpu
     snapshot_add_row(snapshot, &(struct snapshot_row){.flags = ROW_IDLE, .cpu = cpu->id}, counts);
 }
 
-static void note_bank(struct row_maker *maker, struct counted_cpu *cpu,
+static void note_bank(struct row_maker *maker, struct watched_cpu *cpu,
                       const struct programs *programs)
 {
     for (uint32_t index = programs->cpus[cpu->id].closed.newest; index;) {
@@ -216,17 +216,17 @@ static void set_wait_so_far(struct task_record *record, uint64_t started_ns)
         record->first.of[LIFE_WAIT_NS] = record->last.of[LIFE_WAIT_NS] - wait_ns;
         record->flags |= RECORD_EARLY_WAIT;
     }
-    record->counted.of[LIFE_WAIT_NS] = wait_ns;
+    record->charged.of[LIFE_WAIT_NS] = wait_ns;
     record->flags |= RECORD_WAITING;
 }
 
 /* Each waiting task gets a record of its wait so far. thread_settle then gives out what is new of
  * it, and when the wait ends, only the rest. */
-static void note_waiters(struct row_maker *maker, struct counted_cpu *cpus, size_t cpu_count,
+static void note_waiters(struct row_maker *maker, struct watched_cpu *cpus, size_t cpu_count,
                          const struct programs *programs)
 {
     vector_empty(&maker->waiters);
-    for (struct counted_cpu *cpu = cpus; cpu < cpus + cpu_count; cpu++) {
+    for (struct watched_cpu *cpu = cpus; cpu < cpus + cpu_count; cpu++) {
         uint32_t count = cpu->flushed && cpu->online ? programs_find_waiters(programs, cpu->id) : 0;
 
         for (uint32_t i = 0; i < count; i++)
@@ -241,18 +241,18 @@ static void note_waiters(struct row_maker *maker, struct counted_cpu *cpus, size
     }
 }
 
-void rows_make(struct row_maker *maker, struct counted_cpu *cpus, size_t cpu_count,
+void rows_make(struct row_maker *maker, struct watched_cpu *cpus, size_t cpu_count,
                struct programs *programs, struct snapshot *snapshot)
 {
-    struct counted_cpu *end = cpus + cpu_count;
+    struct watched_cpu *end = cpus + cpu_count;
     bool partial = false;
 
-    for (struct counted_cpu *cpu = cpus; cpu < end; cpu++)
+    for (struct watched_cpu *cpu = cpus; cpu < end; cpu++)
         partial |= cpu->flushed && cpu->lost[LOSS_RECORDS_FULL];
     threads_begin_drain(&maker->threads, partial);
     maker->threads.may_run_unwatched |= cpu_list_count(&snapshot->unwatched) > 0;
     vector_empty(&maker->noted);
-    for (struct counted_cpu *cpu = cpus; cpu < end; cpu++)
+    for (struct watched_cpu *cpu = cpus; cpu < end; cpu++)
         if (cpu->flushed)
             note_bank(maker, cpu, programs);
     note_waiters(maker, cpus, cpu_count, programs);
@@ -266,7 +266,7 @@ void rows_make(struct row_maker *maker, struct counted_cpu *cpus, size_t cpu_cou
         add_task_row(maker, snapshot, noted);
     }
 
-    for (struct counted_cpu *cpu = cpus; cpu < end; cpu++) {
+    for (struct watched_cpu *cpu = cpus; cpu < end; cpu++) {
         if (cpu->asleep && cpu->online)
             advance_idle_time(snapshot, cpu);
         else if (cpu->asleep)
@@ -278,7 +278,7 @@ void rows_make(struct row_maker *maker, struct counted_cpu *cpus, size_t cpu_cou
     }
     for (size_t i = 0; i < maker->waiters.count; i++)
         maker->waiters.items[i].cpu->waits_shown_ns +=
-            maker->waiters.items[i].record.counted.of[LIFE_WAIT_NS];
+            maker->waiters.items[i].record.charged.of[LIFE_WAIT_NS];
     threads_end_drain(&maker->threads, snapshot);
     cgroups_end_drain(&maker->cgroups, snapshot->time_ns);
 }

@@ -14,6 +14,6 @@ struct row_maker {
 };
 
 /* Adds the rows of every CPU, flushed or not, and frees the records. */
-void rows_make(struct row_maker *maker, struct counted_cpu *cpus, size_t cpu_count,
+void rows_make(struct row_maker *maker, struct watched_cpu *cpus, size_t cpu_count,
                struct programs *programs, struct snapshot *snapshot);
 void row_maker_destroy(struct row_maker *maker);

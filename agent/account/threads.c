@@ -29,7 +29,7 @@ static struct thread *find_or_add(struct threads *threads, const struct task_rec
     struct thread *thread;
 
     /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): it hashes by the byte */
-    HASH_FIND(hh, threads->table, &identity, sizeof(identity), thread);
+    HASH_FIND(hh, threads->by_identity, &identity, sizeof(identity), thread);
     if (thread)
         return thread;
 
@@ -39,7 +39,7 @@ static struct thread *find_or_add(struct threads *threads, const struct task_rec
     thread->slot = take_slot(threads);
     thread->origin = thread->given = record->first;
     thread->gapless_epoch = threads->epoch - threads->was_incomplete;
-    HASH_ADD(hh, threads->table, identity, sizeof(identity), thread);
+    HASH_ADD(hh, threads->by_identity, identity, sizeof(identity), thread);
     return thread;
 }
 
@@ -74,7 +74,7 @@ void threads_prefetch(const struct threads *threads, const struct task_record *r
 /* What a record counted, less the part of a wait that was reported while it lasted. */
 static uint64_t own_count(const struct thread *thread, const struct task_record *record, int count)
 {
-    uint64_t own = record->counted.of[count], shown = thread->wait_shown_before_drain_ns;
+    uint64_t own = record->charged.of[count], shown = thread->wait_shown_before_drain_ns;
 
     if (count == LIFE_WAIT_NS && shown > record->first.of[count])
         own -= MIN(own, shown - record->first.of[count]);
@@ -126,7 +126,8 @@ struct life thread_settle(const struct threads *threads, struct thread *thread,
                           const struct task_record *record)
 {
     /* Threads that call exec in turn share a start time, and may come to share an address. */
-    bool several = thread->first_exit_ns && thread->last_opened_ns > thread->first_exit_ns;
+    bool is_address_shared =
+        thread->first_exit_ns && thread->last_opened_ns > thread->first_exit_ns;
     uint64_t cpu_due = thread->reached.of[LIFE_CPU_NS] - thread->given.of[LIFE_CPU_NS];
     bool ran_unwatched = threads->may_run_unwatched && cpu_due > thread->in_records.of[LIFE_CPU_NS];
     struct life settled;
@@ -148,7 +149,7 @@ struct life thread_settle(const struct threads *threads, struct thread *thread,
         /* What looks like a gap may have been counted as unknown, or be another CPU's. */
         if (thread->gapless_epoch != threads->epoch)
             due = MIN(due, own);
-        settled.of[count] = several ? own : due;
+        settled.of[count] = is_address_shared ? own : due;
     }
     if (!thread->has_recovered)
         thread->gapless_epoch = threads->epoch;
@@ -162,7 +163,7 @@ static void forget(struct threads *threads, struct thread *thread, struct snapsh
     leave_recent(threads, thread);
     if (threads->sweep_next == thread)
         threads->sweep_next = thread->hh.next;
-    HASH_DEL(threads->table, thread);
+    HASH_DEL(threads->by_identity, thread);
     free(thread);
 }
 
@@ -180,14 +181,14 @@ static bool is_gone(const struct threads *threads, const struct thread *thread)
 /* Finds the threads whose exit was in a lost record, or that took their leader's place in exec. */
 static void sweep(struct threads *threads, struct snapshot *snapshot)
 {
-    uint32_t count = HASH_COUNT(threads->table) / SWEEP_DRAINS + SWEEP_LEAST;
+    uint32_t count = HASH_COUNT(threads->by_identity) / SWEEP_DRAINS + SWEEP_LEAST;
 
     /* A round ends at the threads that are newer than it, or it might never end. */
     if (!threads->sweep_next || threads->sweep_next->serial > threads->sweep_last_serial) {
-        threads->sweep_next = threads->table;
+        threads->sweep_next = threads->by_identity;
         threads->sweep_last_serial = threads->last_serial;
     }
-    while (count > 0 && threads->sweep_next && threads->table) {
+    while (count > 0 && threads->sweep_next && threads->by_identity) {
         struct thread *thread = threads->sweep_next;
 
         threads->sweep_next = thread->hh.next;
@@ -204,7 +205,7 @@ void threads_end_drain(struct threads *threads, struct snapshot *snapshot)
      */
     struct thread_list done = threads->exited_before;
 
-    for (size_t i = 0; i < done.count && threads->table; i++)
+    for (size_t i = 0; i < done.count && threads->by_identity; i++)
         forget(threads, done.items[i], snapshot);
     done.count = 0;
     threads->exited_before = threads->exited;
@@ -214,7 +215,7 @@ void threads_end_drain(struct threads *threads, struct snapshot *snapshot)
 
 void threads_destroy(struct threads *threads)
 {
-    hash_destroy(threads->table, free);
+    hash_destroy(threads->by_identity, free);
     free(threads->recent);
     free(threads->free_slots.items);
     free(threads->exited.items);

@@ -38,8 +38,8 @@ struct thread {
 };
 
 struct threads {
-    struct thread *table;
-    struct thread **recent; /* by tid modulo RECENT_TIDS; in front of `table` */
+    struct thread *by_identity;
+    struct thread **recent; /* by tid modulo RECENT_TIDS; in front of `by_identity` */
     struct thread *sweep_next;
     struct thread_list {
         struct thread **items;

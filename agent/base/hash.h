@@ -12,11 +12,11 @@
 #define HASH_BKT_CAPACITY_THRESH 6U
 
 /* Empties a table whose handles are named hh, calling `destroy` on each item. */
-#define hash_destroy(table, destroy)                                                               \
+#define hash_destroy(hash, destroy)                                                                \
     do {                                                                                           \
-        typeof(table) next_item = (table);                                                         \
-        HASH_CLEAR(hh, table);                                                                     \
-        for (typeof(table) item; (item = next_item);) {                                            \
+        typeof(hash) next_item = (hash);                                                           \
+        HASH_CLEAR(hh, hash);                                                                      \
+        for (typeof(hash) item; (item = next_item);) {                                             \
             next_item = item->hh.next;                                                             \
             destroy(item);                                                                         \
         }                                                                                          \

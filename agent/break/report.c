@@ -29,14 +29,13 @@ static void backtrace_destroy(struct backtrace *backtrace)
 }
 
 /* A return address is after its call, and so may be in the next function. */
-static struct place name_place(struct processes *processes, pid_t pid, uint64_t address,
+static struct place name_place(struct address_spaces *spaces, pid_t pid, uint64_t address,
                                bool is_return)
 {
     uint64_t inside = address - is_return;
-    struct code_address code =
-        is_kernel_address(address)
-            ? (struct code_address){modules_kernel(&processes->modules), inside}
-            : processes_resolve(processes, pid, inside);
+    struct code_address code = is_kernel_address(address)
+                                   ? (struct code_address){modules_kernel(&spaces->modules), inside}
+                                   : address_spaces_resolve(spaces, pid, inside);
     const struct symbol *symbol = code.module ? module_find(code.module, code.offset) : nullptr;
 
     return (struct place){
@@ -49,7 +48,7 @@ static struct place name_place(struct processes *processes, pid_t pid, uint64_t 
 
 static struct backtrace name_stack(const struct trap_sample *sample, pid_t pid)
 {
-    CLEANUP(processes_destroy) struct processes processes = {};
+    CLEANUP(address_spaces_destroy) struct address_spaces spaces = {};
     struct backtrace backtrace = {memory_new(sample->depth + 1, sizeof(struct place)), 0};
     bool is_return = false;
 
@@ -59,7 +58,7 @@ static struct backtrace name_stack(const struct trap_sample *sample, pid_t pid)
             continue;
         }
 
-        struct place place = name_place(&processes, pid, sample->stack[i], is_return);
+        struct place place = name_place(&spaces, pid, sample->stack[i], is_return);
 
         /* Code without frame pointers leads the walk out of all code. */
         if (!place.module && backtrace.count > 0)
@@ -68,7 +67,7 @@ static struct backtrace name_stack(const struct trap_sample *sample, pid_t pid)
         is_return = true;
     }
     if (backtrace.count == 0)
-        backtrace.places[backtrace.count++] = name_place(&processes, pid, sample->address, false);
+        backtrace.places[backtrace.count++] = name_place(&spaces, pid, sample->address, false);
     return backtrace;
 }
 

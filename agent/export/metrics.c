@@ -70,7 +70,7 @@ static void write_scope(struct exposition *page, const struct totals *totals, en
     for (size_t index = 0; index < scope->columns && count; index++) {
         const struct snapshot_column *column = &totals->latest->columns.items[index];
 
-        if (!column->counted)
+        if (!column->available)
             continue;
 
         struct family family =
@@ -138,7 +138,7 @@ static void write_cpu_counts(struct exposition *page, const struct totals *total
     for (size_t index = 0; index < latest->columns.count; index++) {
         const struct snapshot_column *column = &latest->columns.items[index];
 
-        if (!column->counted)
+        if (!column->available)
             continue;
 
         struct family family = family_begin(page, column->help, "pmu_cpu_%s_total",

@@ -86,7 +86,7 @@ static void change_columns(struct series *series, const int32_t *sources, size_t
 
 void scope_change_columns(struct scope *scope, const int32_t *sources, size_t columns)
 {
-    for (struct series *series = scope->table; series; series = series->hh.next)
+    for (struct series *series = scope->by_key; series; series = series->hh.next)
         change_columns(series, sources, columns);
     change_columns(scope->all, sources, columns);
     change_columns(scope->other, sources, columns);
@@ -96,7 +96,7 @@ void scope_change_columns(struct scope *scope, const int32_t *sources, size_t co
 
 void scope_destroy(struct scope *scope)
 {
-    hash_destroy(scope->table, series_free);
+    hash_destroy(scope->by_key, series_free);
     hash_destroy(scope->cgroups, free);
     series_free(scope->all);
     series_free(scope->other);
@@ -111,7 +111,7 @@ struct series *scope_find(struct scope *scope, const struct series_key *key, str
 
     if (hint && hint->pid == key->pid && hint->tid == key->tid && !strcmp(hint->name, key->name))
         return hint;
-    HASH_FIND(hh, scope->table, key, key_size(key->name), series);
+    HASH_FIND(hh, scope->by_key, key, key_size(key->name), series);
     return series;
 }
 
@@ -121,7 +121,7 @@ struct series *scope_add(struct scope *scope, const struct series_key *key)
 
     series->unmeasured = UINT32_MAX;
     scope->name_bytes += strlen(series->name);
-    HASH_ADD_KEYPTR(hh, scope->table, &series->pid, key_size(series->name), series);
+    HASH_ADD_KEYPTR(hh, scope->by_key, &series->pid, key_size(series->name), series);
     return series;
 }
 
@@ -164,7 +164,7 @@ void scope_count(struct scope *scope, struct series *series, const uint64_t *cou
 
 static void forget(struct scope *scope, struct series *series)
 {
-    HASH_DEL(scope->table, series);
+    HASH_DEL(scope->by_key, series);
     scope->name_bytes -= strlen(series->name);
     shared_text_release(&scope->cgroups, series->cgroup);
     series_free(series);

@@ -63,7 +63,7 @@ struct series_list {
 struct scope {
     struct scope_limits limits;
     size_t columns;
-    struct series *table;
+    struct series *by_key;
     struct shared_text *cgroups; /* of its series */
     struct series_list exported;
     struct series_list waiting; /* touched, and leaving or not exported */

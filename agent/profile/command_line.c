@@ -12,8 +12,9 @@ static const struct option_spec specs[] = {
      "Samples per second and CPU [999 for hardware events and clocks]"},
     {"duration", 'd', "TIME", option_period, AT(duration_ns), nullptr,
      "Stop after this long, and end the command with SIGTERM"},
-    {"pid", 'p', "PID", option_pid, AT(scope.pid), nullptr, "Only this process, with its threads"},
-    {"cgroup", 0, "PATH", option_string, AT(scope.cgroup), nullptr,
+    {"pid", 'p', "PID", option_pid, AT(selection.pid), nullptr,
+     "Only this process, with its threads"},
+    {"cgroup", 0, "PATH", option_string, AT(selection.cgroup), nullptr,
      "Only this cgroup, with those below it"},
     {"cpus", 0, "LIST", option_string, AT(sampling.cpus), nullptr, "Only these CPUs"},
     {"with", 0, "EVENTS", option_append, AT(sampling.with), nullptr,
@@ -52,6 +53,6 @@ int profile_run_command_line(int argc, char **argv)
 
     if (first < 0)
         return status;
-    settings.scope.command = first < argc ? argv + first : nullptr;
+    settings.selection.command = first < argc ? argv + first : nullptr;
     return profile_run(&settings);
 }

@@ -27,7 +27,7 @@ static void add_answer(struct symbol_table *table, uint64_t address, char *answe
 void sampler_name_kernel(const struct sampler *sampler)
 {
     struct profile *profile = sampler->stream.profile;
-    struct module *kernel = modules_kernel(&profile->processes.modules);
+    struct module *kernel = modules_kernel(&profile->spaces.modules);
     struct profile_bpf *object = sampler->object;
     size_t count = 0;
 

@@ -27,7 +27,7 @@ void profile_destroy(struct profile *profile)
     hash_destroy(profile->edges, stack_free);
     hash_destroy(profile->places, free);
     hash_destroy(profile->functions, function_free);
-    processes_destroy(&profile->processes);
+    address_spaces_destroy(&profile->spaces);
 }
 
 void counts_add(struct sample_counts *sum, const struct sample_counts *more)
@@ -76,8 +76,8 @@ static struct code_address resolve(struct profile *profile, pid_t pid, uint64_t 
                                    bool kernel)
 {
     if (kernel)
-        return (struct code_address){modules_kernel(&profile->processes.modules), address};
-    return processes_resolve(&profile->processes, pid, address);
+        return (struct code_address){modules_kernel(&profile->spaces.modules), address};
+    return address_spaces_resolve(&profile->spaces, pid, address);
 }
 
 /* A return address follows its call, and so may lie in the next function. Code without frame

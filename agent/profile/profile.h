@@ -30,7 +30,7 @@ struct stack {
 };
 
 struct profile {
-    struct processes processes;
+    struct address_spaces spaces;
     struct stack *stacks, *edges;
     struct place *places;
     struct function *functions;

@@ -21,7 +21,7 @@ struct run {
     const struct profile_settings *settings;
     struct profile_plan plan;
     struct output output;
-    struct sample_scope scope;
+    struct selection selection;
     struct profile profile;
     struct sampler sampler;
     int signal_fd; /* never read, so that a signal is still there to pass on to a command */
@@ -35,7 +35,7 @@ static void run_destroy(struct run *run)
     sampler_close(&run->sampler);
     profile_destroy(&run->profile);
     output_close(&run->output);
-    sample_scope_close(&run->scope);
+    selection_close(&run->selection);
     profile_plan_destroy(&run->plan);
     closep(&run->signal_fd);
     free(run->title);
@@ -65,21 +65,22 @@ static char *make_title(const struct run *run)
                  plan->frequency ? (double)plan->frequency : 1e9 / (double)plan->period);
     else
         snprintf(rate, sizeof(rate), "with period %" PRIu64, plan->period);
-    snprintf(title, sizeof(title), "%s %s in %s", plan->events[0]->spec, rate, run->scope.title);
+    snprintf(title, sizeof(title), "%s %s in %s", plan->events[0]->spec, rate,
+             run->selection.title);
     return name_clean(title);
 }
 
 static int prepare(struct run *run, struct error *error)
 {
     const struct profile_settings *settings = run->settings;
-    struct scope_settings scope = settings->scope;
+    struct selection_settings selection = settings->selection;
     int result = profile_plan_make(&run->plan, &settings->sampling, error)
                      ?: output_open(&run->output, &settings->output, &settings->sampling, error);
 
     if (result < 0)
         return result;
-    scope.divert_output = output_needs_stdout(&run->output);
-    return sample_scope_open(&run->scope, &scope, error);
+    selection.divert_output = output_needs_stdout(&run->output);
+    return selection_open(&run->selection, &selection, error);
 }
 
 static int start(struct run *run, struct error *error)
@@ -87,15 +88,15 @@ static int start(struct run *run, struct error *error)
     run->title = make_title(run);
     catch_signals(run);
 
-    int result = sampler_open(&run->sampler, &run->plan, &run->scope, &run->profile, error);
+    int result = sampler_open(&run->sampler, &run->plan, &run->selection, &run->profile, error);
 
     if (result < 0)
         return result;
-    sample_scope_read(&run->scope, &run->profile.processes);
+    selection_read(&run->selection, &run->profile.spaces);
     if ((result = sampler_start(&run->sampler, error)) < 0)
         return result;
     log_message("sampling %s; Ctrl-C ends it and writes the report", run->title);
-    return run->scope.child.pid ? child_release(&run->scope.child, error) : 0;
+    return run->selection.child.pid ? child_release(&run->selection.child, error) : 0;
 }
 
 static void show_progress(const struct run *run, uint64_t elapsed_ns, bool in_place)
@@ -116,10 +117,10 @@ static void collect(struct run *run)
 {
     struct pollfd waits[] = {
         {run->signal_fd, POLLIN, 0},
-        {sample_scope_end_fd(&run->scope), POLLIN, 0},
+        {selection_end_fd(&run->selection), POLLIN, 0},
         {perf_buffer__epoll_fd(run->sampler.stream.rings), POLLIN, 0},
     };
-    bool in_place = isatty(STDERR_FILENO) && run->scope.kind != PROFILE_COMMAND;
+    bool in_place = isatty(STDERR_FILENO) && run->selection.kind != PROFILE_COMMAND;
     uint64_t step_ns = in_place ? TERMINAL_PROGRESS_NS : LOG_PROGRESS_NS, progress_ns = step_ns;
     uint64_t limit_ns = run->settings->duration_ns ?: UINT64_MAX;
 
@@ -137,7 +138,7 @@ static void collect(struct run *run)
 
         ppoll(waits, ARRAY_SIZE(waits), &timeout, nullptr);
         stream_drain(&run->sampler.stream);
-        sample_scope_tend(&run->scope);
+        selection_tend(&run->selection);
     }
     if (in_place)
         fputs("\r\033[K", stderr);
@@ -154,10 +155,10 @@ static int sample_and_report(struct run *run, struct error *error)
         return result;
     collect(run);
     result = sampler_stop(&run->sampler, error);
-    if (run->scope.child.pid)
+    if (run->selection.child.pid)
         sigprocmask(SIG_SETMASK, &run->usual_mask, nullptr);
-    if (run->scope.child.pid && run->timed_out)
-        kill(run->scope.child.pid, SIGTERM);
+    if (run->selection.child.pid && run->timed_out)
+        kill(run->selection.child.pid, SIGTERM);
     if (result < 0)
         return result;
     report.elapsed_ns = run->sampler.elapsed_ns;
@@ -175,8 +176,8 @@ static int sample_and_report(struct run *run, struct error *error)
 int profile_run(const struct profile_settings *settings)
 {
     CLEANUP(run_destroy)
-    struct run run = {settings, .scope = {.pid_fd = -1, .cgroup_fd = -1}, .signal_fd = -1};
-    struct child *child = &run.scope.child;
+    struct run run = {settings, .selection = {.pid_fd = -1, .cgroup_fd = -1}, .signal_fd = -1};
+    struct child *child = &run.selection.child;
     struct error error;
     int result = prepare(&run, &error);
 
@@ -187,7 +188,7 @@ int profile_run(const struct profile_settings *settings)
     if (sample_and_report(&run, &error) < 0) {
         log_message("%s", error.text);
         /* One that could not be run has been reaped, and has a shell's status for that. */
-        return settings->scope.command && !child->pid ? child->exit_status : EXIT_RUNTIME;
+        return settings->selection.command && !child->pid ? child->exit_status : EXIT_RUNTIME;
     }
-    return settings->scope.command && !run.timed_out ? child_wait(child) : EXIT_SUCCESS;
+    return settings->selection.command && !run.timed_out ? child_wait(child) : EXIT_SUCCESS;
 }

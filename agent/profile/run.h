@@ -6,7 +6,7 @@
 
 struct profile_settings {
     struct sampling_settings sampling;
-    struct scope_settings scope;
+    struct selection_settings selection;
     struct output_settings output;
     uint64_t duration_ns; /* 0 for no limit */
 };

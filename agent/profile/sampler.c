@@ -19,14 +19,14 @@ static bool is_tracepoint(const struct profile_plan *plan)
 }
 
 static void configure(struct profile_bpf *object, const struct profile_plan *plan,
-                      const struct sample_scope *scope, uint32_t cpu_limit)
+                      const struct selection *selection, uint32_t cpu_limit)
 {
     const struct event *event = plan->events[0];
     uint32_t window_events = plan->event_count > 1 ? plan->event_count : 0;
 
-    object->rodata->scope = scope->kind;
-    object->rodata->scope_pid = (uint32_t)scope->pid;
-    object->rodata->mark_descendants = scope->kind == PROFILE_COMMAND;
+    object->rodata->selection = selection->kind;
+    object->rodata->scope_pid = (uint32_t)selection->pid;
+    object->rodata->mark_descendants = selection->kind == PROFILE_COMMAND;
     object->rodata->want_stacks = plan->stacks;
     object->rodata->want_branches = plan->branches;
     object->rodata->is_precise = event->precise_ip;
@@ -34,7 +34,7 @@ static void configure(struct profile_bpf *object, const struct profile_plan *pla
         is_tracepoint(plan) && strcasestr(event->spec, "sched_switch");
     /* Idle time is no cost, but an event in an interrupt of an idle CPU is. */
     object->rodata->want_idle =
-        scope->kind == PROFILE_MACHINE && event->kind != EVENT_CLOCK && !event->exclude_idle;
+        selection->kind == PROFILE_MACHINE && event->kind != EVENT_CLOCK && !event->exclude_idle;
     object->rodata->window_events = window_events;
     object->rodata->tracepoint_period = plan->period;
     arc4random_buf(&object->rodata->hash_seed, sizeof(object->rodata->hash_seed));
@@ -48,7 +48,7 @@ static void configure(struct profile_bpf *object, const struct profile_plan *pla
     bpf_program__set_autoload(object->progs.on_switch, window_events);
 }
 
-static int load(struct sampler *sampler, const struct sample_scope *scope)
+static int load(struct sampler *sampler, const struct selection *selection)
 {
     struct profile_bpf *object = sampler->object = profile_bpf__open();
     uint32_t cpu_limit = 0, zero = 0;
@@ -57,15 +57,15 @@ static int load(struct sampler *sampler, const struct sample_scope *scope)
         return -errno;
     cpu_list_for_each (cpu, &sampler->plan->online)
         cpu_limit = cpu + 1;
-    configure(object, sampler->plan, scope, cpu_limit);
+    configure(object, sampler->plan, selection, cpu_limit);
 
     int result = profile_bpf__load(object)
                      ?: bpf_prog_test_run_opts(bpf_program__fd(object->progs.identify_agent), nullptr)
                      ?: bpf_prog_test_run_opts(bpf_program__fd(object->progs.identify_image), nullptr);
 
-    if (result == 0 && scope->kind == PROFILE_CGROUP)
+    if (result == 0 && selection->kind == PROFILE_CGROUP)
         result = bpf_map_update_elem(bpf_map__fd(object->maps.scope_cgroup), &zero,
-                                     &scope->cgroup_fd, BPF_ANY);
+                                     &selection->cgroup_fd, BPF_ANY);
     if (result < 0)
         return result;
     sampler->cpus_size = cpu_limit * sizeof(*sampler->cpus);
@@ -97,7 +97,7 @@ static int attach_group(struct sampler *sampler, const struct sample_group *grou
 }
 
 int sampler_open(struct sampler *sampler, const struct profile_plan *plan,
-                 const struct sample_scope *scope, struct profile *profile, struct error *error)
+                 const struct selection *selection, struct profile *profile, struct error *error)
 {
     *sampler = (struct sampler){.plan = plan};
 
@@ -105,7 +105,7 @@ int sampler_open(struct sampler *sampler, const struct profile_plan *plan,
 
     if (result < 0)
         return result;
-    if ((result = load(sampler, scope)) == -ENOMEM)
+    if ((result = load(sampler, selection)) == -ENOMEM)
         return error_set(error, ENOMEM, "out of memory; raise the limit, or lower --max-stacks");
     if (result < 0)
         return kernel_explain(result, "load", error);

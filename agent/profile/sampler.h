@@ -16,7 +16,7 @@ struct sampler {
 };
 
 int sampler_open(struct sampler *sampler, const struct profile_plan *plan,
-                 const struct sample_scope *scope, struct profile *profile, struct error *error);
+                 const struct selection *selection, struct profile *profile, struct error *error);
 void sampler_close(struct sampler *sampler);
 
 int sampler_start(struct sampler *sampler, struct error *error);

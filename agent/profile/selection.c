@@ -14,12 +14,12 @@
 
 DEFINE_CLEANUP(DIR *, closedir)
 
-static int open_process(struct sample_scope *scope, pid_t pid, struct error *error)
+static int open_process(struct selection *selection, pid_t pid, struct error *error)
 {
-    scope->kind = PROFILE_PROCESS;
-    scope->pid = pid;
-    snprintf(scope->title, sizeof(scope->title), "process %d", pid);
-    if ((scope->pid_fd = pidfd_open(scope->pid, 0)) >= 0)
+    selection->kind = PROFILE_PROCESS;
+    selection->pid = pid;
+    snprintf(selection->title, sizeof(selection->title), "process %d", pid);
+    if ((selection->pid_fd = pidfd_open(selection->pid, 0)) >= 0)
         return 0;
     if (errno == EINVAL || errno == ENOENT)
         return error_set(error, ESRCH, "%d is a thread; give the id of its process", pid);
@@ -36,104 +36,104 @@ static int open_if_cgroup(int directory, const char *path)
 }
 
 /* Either a directory, or a path as /proc/PID/cgroup and the metrics have it. */
-static int open_cgroup(struct sample_scope *scope, const char *path, struct error *error)
+static int open_cgroup(struct selection *selection, const char *path, struct error *error)
 {
-    scope->kind = PROFILE_CGROUP;
-    snprintf(scope->title, sizeof(scope->title), "cgroup %s", path);
-    if ((scope->cgroup_fd = open_if_cgroup(AT_FDCWD, path)) < 0 && path[0]) {
+    selection->kind = PROFILE_CGROUP;
+    snprintf(selection->title, sizeof(selection->title), "cgroup %s", path);
+    if ((selection->cgroup_fd = open_if_cgroup(AT_FDCWD, path)) < 0 && path[0]) {
         CLEANUP(cgroup_mount_close) struct cgroup_mount mount = cgroup_mount_open();
         const char *relative = path + strspn(path, "/");
 
-        scope->cgroup_fd = open_if_cgroup(mount.fd, relative[0] ? relative : ".");
+        selection->cgroup_fd = open_if_cgroup(mount.fd, relative[0] ? relative : ".");
     }
-    if (scope->cgroup_fd < 0)
+    if (selection->cgroup_fd < 0)
         return error_set(error, ENOENT,
                          "there is no cgroup v2 '%s'; pmu-top --by cgroup lists the busy ones",
                          path);
     return 0;
 }
 
-static int hold_command(struct sample_scope *scope, const struct scope_settings *settings,
+static int hold_command(struct selection *selection, const struct selection_settings *settings,
                         struct error *error)
 {
     CLEANUP(closep) int output = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
 
-    scope->kind = PROFILE_COMMAND;
+    selection->kind = PROFILE_COMMAND;
     /* Not its arguments, which may be secret: reports get passed around. */
-    text_copy(scope->title, sizeof(scope->title), settings->command[0]);
+    text_copy(selection->title, sizeof(selection->title), settings->command[0]);
     /* So that its orphans remain our descendants. */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     if (settings->divert_output)
         dup2(STDERR_FILENO, STDOUT_FILENO);
 
-    int result = child_hold(&scope->child, settings->command, error);
+    int result = child_hold(&selection->child, settings->command, error);
 
     dup2(output, STDOUT_FILENO);
     return result;
 }
 
-int sample_scope_open(struct sample_scope *scope, const struct scope_settings *settings,
-                      struct error *error)
+int selection_open(struct selection *selection, const struct selection_settings *settings,
+                   struct error *error)
 {
-    *scope = (struct sample_scope){.pid_fd = -1, .cgroup_fd = -1};
+    *selection = (struct selection){.pid_fd = -1, .cgroup_fd = -1};
     if (!!settings->pid + !!settings->cgroup + !!settings->command > 1)
         return error_set(error, EINVAL, "choose one of -p, --cgroup and a command");
     if (settings->pid)
-        return open_process(scope, settings->pid, error);
+        return open_process(selection, settings->pid, error);
     if (settings->cgroup)
-        return open_cgroup(scope, settings->cgroup, error);
+        return open_cgroup(selection, settings->cgroup, error);
     if (settings->command)
-        return hold_command(scope, settings, error);
-    text_copy(scope->title, sizeof(scope->title), "the machine");
+        return hold_command(selection, settings, error);
+    text_copy(selection->title, sizeof(selection->title), "the machine");
     return 0;
 }
 
-void sample_scope_close(struct sample_scope *scope)
+void selection_close(struct selection *selection)
 {
-    closep(&scope->pid_fd);
-    closep(&scope->cgroup_fd);
-    child_destroy(&scope->child);
+    closep(&selection->pid_fd);
+    closep(&selection->cgroup_fd);
+    child_destroy(&selection->child);
 }
 
-int sample_scope_end_fd(const struct sample_scope *scope)
+int selection_end_fd(const struct selection *selection)
 {
-    return scope->kind == PROFILE_COMMAND ? scope->child.ended_fd : scope->pid_fd;
+    return selection->kind == PROFILE_COMMAND ? selection->child.ended_fd : selection->pid_fd;
 }
 
-static void read_cgroup(int parent, const char *name, struct processes *processes)
+static void read_cgroup(int parent, const char *name, struct address_spaces *spaces)
 {
     int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     CLEANUP(closedirp) DIR *children = fdopendir(fd);
     CLEANUP(fclosep) FILE *members = fdopen(openat(fd, "cgroup.procs", O_RDONLY | O_CLOEXEC), "r");
 
     for (pid_t pid; members && fscanf(members, "%d", &pid) == 1;)
-        processes_read(processes, pid);
+        address_spaces_read(spaces, pid);
     for (struct dirent *entry; children && (entry = readdir(children));)
         if (entry->d_type == DT_DIR && !text_is_one_of(entry->d_name, ".|.."))
-            read_cgroup(fd, entry->d_name, processes);
+            read_cgroup(fd, entry->d_name, spaces);
 }
 
-static void read_machine(struct processes *processes)
+static void read_machine(struct address_spaces *spaces)
 {
     CLEANUP(closedirp) DIR *proc = opendir("/proc");
 
     for (struct dirent *entry; proc && (entry = readdir(proc));)
         if (text_consists_of(entry->d_name, TEXT_DIGITS))
-            processes_read(processes, (pid_t)strtol(entry->d_name, nullptr, 10));
+            address_spaces_read(spaces, (pid_t)strtol(entry->d_name, nullptr, 10));
 }
 
-void sample_scope_read(const struct sample_scope *scope, struct processes *processes)
+void selection_read(const struct selection *selection, struct address_spaces *spaces)
 {
-    if (scope->kind == PROFILE_PROCESS)
-        processes_read(processes, scope->pid);
-    else if (scope->kind == PROFILE_CGROUP)
-        read_cgroup(scope->cgroup_fd, ".", processes);
-    else if (scope->kind == PROFILE_MACHINE)
-        read_machine(processes);
+    if (selection->kind == PROFILE_PROCESS)
+        address_spaces_read(spaces, selection->pid);
+    else if (selection->kind == PROFILE_CGROUP)
+        read_cgroup(selection->cgroup_fd, ".", spaces);
+    else if (selection->kind == PROFILE_MACHINE)
+        read_machine(spaces);
 }
 
-void sample_scope_tend(const struct sample_scope *scope)
+void selection_tend(const struct selection *selection)
 {
-    if (scope->kind == PROFILE_COMMAND)
-        child_reap_orphans(scope->child.pid);
+    if (selection->kind == PROFILE_COMMAND)
+        child_reap_orphans(selection->child.pid);
 }

@@ -5,15 +5,15 @@
 #include "profile_records.h"
 #include "symbol/address_space.h"
 
-struct scope_settings {
+struct selection_settings {
     pid_t pid;
     const char *cgroup;
     char *const *command; /* NULL if there is none */
     bool divert_output;   /* the command's stdout goes to stderr */
 };
 
-struct sample_scope {
-    enum profile_scope kind;
+struct selection {
+    enum selection_kind kind;
     pid_t pid;
     int pid_fd, cgroup_fd;
     struct child child;
@@ -21,15 +21,15 @@ struct sample_scope {
 };
 
 /* A command is left held. -EINVAL means bad usage. */
-int sample_scope_open(struct sample_scope *scope, const struct scope_settings *settings,
-                      struct error *error);
-void sample_scope_close(struct sample_scope *scope);
+int selection_open(struct selection *selection, const struct selection_settings *settings,
+                   struct error *error);
+void selection_close(struct selection *selection);
 
 /* Readable once there is nothing left to sample; -1 if that never happens. */
-int sample_scope_end_fd(const struct sample_scope *scope);
+int selection_end_fd(const struct selection *selection);
 
 /* Learns the mappings of those in scope now, which may exit right after their first sample. */
-void sample_scope_read(const struct sample_scope *scope, struct processes *processes);
+void selection_read(const struct selection *selection, struct address_spaces *spaces);
 
 /* Reaps the command's orphans. */
-void sample_scope_tend(const struct sample_scope *scope);
+void selection_tend(const struct selection *selection);

@@ -138,7 +138,7 @@ static void apply_map(struct stream *stream, const union ring_record *record, ui
         .wall_ns = time_ns + stream->wall_offset_ns,
     };
 
-    if (processes_map(&stream->profile->processes, record->map.pid, &file))
+    if (address_spaces_map(&stream->profile->spaces, record->map.pid, &file))
         stream->epochs[record->map.pid % EPOCH_SLOTS]++;
 }
 
@@ -153,7 +153,7 @@ static void end_throttle(struct stream *stream, uint32_t cpu, uint64_t time_ns)
 static void apply(struct stream *stream, const struct pending *pending)
 {
     const union ring_record *record = pending->record;
-    struct processes *processes = &stream->profile->processes;
+    struct address_spaces *spaces = &stream->profile->spaces;
     struct stack_record stack;
 
     switch (record->header.type) {
@@ -167,19 +167,19 @@ static void apply(struct stream *stream, const struct pending *pending)
         break;
     case PERF_RECORD_COMM:
         if (record->header.misc & PERF_RECORD_MISC_COMM_EXEC)
-            processes_exec(processes, record->task.pid);
+            address_spaces_exec(spaces, record->task.pid);
         break;
     case PERF_RECORD_FORK:
         if (record->task.pid > 0 && record->task.pid == record->task.tid)
-            processes_fork(processes, record->task.parent, record->task.pid);
+            address_spaces_fork(spaces, record->task.parent, record->task.pid);
         break;
     case PERF_RECORD_EXIT:
         if (record->task.pid > 0 && record->task.pid == record->task.tid)
-            processes_exit(processes, record->task.pid);
+            address_spaces_exit(spaces, record->task.pid);
         break;
     case PERF_RECORD_LOST:
         stream->lost_records += record->lost.count;
-        processes_doubt(processes);
+        address_spaces_doubt(spaces);
         break;
     case PERF_RECORD_THROTTLE:
         stream->throttles++;
@@ -229,7 +229,7 @@ static void drain_until(struct stream *stream, uint64_t limit_ns)
 void stream_drain(struct stream *stream)
 {
     drain_until(stream, clock_now_ns());
-    processes_sweep(&stream->profile->processes);
+    address_spaces_sweep(&stream->profile->spaces);
 }
 
 int stream_finish(struct stream *stream, int stacks_map)

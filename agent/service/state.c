@@ -67,7 +67,7 @@ static int replace_collector(struct service *service, struct configuration *next
 
     const struct snapshot *last = collector_drain(service->collector);
 
-    collector_succeed(collector, service->collector);
+    collector_take_over(collector, service->collector);
     take_snapshot(service, last);
 
     const struct snapshot *first = collector_drain(collector);

@@ -11,7 +11,7 @@ const char *const loss_reason_names[] = {LOSS_REASONS(AS_LABEL)};
 void snapshot_init(struct snapshot *snapshot)
 {
 #define AS_COLUMN(id, name, is_time, help)                                                         \
-    {name, help, (is_time) ? SECONDS_PER_NS : 1, .counted = true},
+    {name, help, (is_time) ? SECONDS_PER_NS : 1, .available = true},
     static const struct snapshot_column built_in[] = {BUILT_IN_COLUMNS(AS_COLUMN)};
 
     *snapshot = (struct snapshot){};

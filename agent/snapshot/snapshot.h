@@ -56,9 +56,9 @@ constexpr int SLOT_LIMIT = 1 << 24; /* four times the threads that Linux allows 
 struct snapshot_column {
     char name[EVENT_NAME_SIZE];
     char help[EVENT_SPEC_SIZE + 16];
-    double scale; /* from a count to the base unit */
-    bool counted; /* if not, it must not be shown */
-    bool silent;  /* not counted only in that it stays at zero, as a filtered event would */
+    double scale;   /* from a count to the base unit */
+    bool available; /* if not, it must not be shown */
+    bool silent;    /* not counted only in that it stays at zero, as a filtered event would */
     char core_type[EVENT_PMU_SIZE]; /* empty, unless only some kinds of core count it */
 };
 

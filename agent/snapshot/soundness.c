@@ -21,7 +21,7 @@ static bool columns_are_sound(const struct snapshot *snapshot)
         const struct snapshot_column *column = &snapshot->columns.items[i];
 
         sound = IS_TERMINATED(column->name) && IS_TERMINATED(column->help) &&
-                IS_TERMINATED(column->core_type) && is_boolean(&column->counted) &&
+                IS_TERMINATED(column->core_type) && is_boolean(&column->available) &&
                 is_boolean(&column->silent) && isfinite(column->scale) && column->scale > 0;
     }
     return sound;

@@ -8,7 +8,7 @@ struct mapping {
     struct module *module; /* NULL for anonymous memory */
 };
 
-struct process {
+struct address_space {
     pid_t pid, parent;
     struct mapping *mappings; /* by address */
     size_t count, capacity;
@@ -23,8 +23,8 @@ struct process {
     UT_hash_handle hh;
 };
 
-struct processes {
-    struct process *table;
+struct address_spaces {
+    struct address_space *by_pid;
     struct modules modules;
 };
 
@@ -39,21 +39,22 @@ static inline bool is_kernel_address(uint64_t address)
     return address >> 63;
 }
 
-void processes_destroy(struct processes *processes);
+void address_spaces_destroy(struct address_spaces *spaces);
 
 /* Reads a running process's mappings from /proc. */
-void processes_read(struct processes *processes, pid_t pid);
+void address_spaces_read(struct address_spaces *spaces, pid_t pid);
 
-/* What the kernel reports, in the order in which it happened. processes_map says whether the new
- * code took the place of other code. */
-bool processes_map(struct processes *processes, pid_t pid, const struct mapped_file *file);
-void processes_fork(struct processes *processes, pid_t parent, pid_t child);
-void processes_exec(struct processes *processes, pid_t pid);
-void processes_exit(struct processes *processes, pid_t pid);
+/* What the kernel reports, in the order in which it happened. address_spaces_map says whether the
+ * new code took the place of other code. */
+bool address_spaces_map(struct address_spaces *spaces, pid_t pid, const struct mapped_file *file);
+void address_spaces_fork(struct address_spaces *spaces, pid_t parent, pid_t child);
+void address_spaces_exec(struct address_spaces *spaces, pid_t pid);
+void address_spaces_exit(struct address_spaces *spaces, pid_t pid);
 /* Some of those reports were lost. */
-void processes_doubt(struct processes *processes);
+void address_spaces_doubt(struct address_spaces *spaces);
 /* Forgets the processes that had gone by the previous call. */
-void processes_sweep(struct processes *processes);
+void address_spaces_sweep(struct address_spaces *spaces);
 
 /* For a user address. */
-struct code_address processes_resolve(struct processes *processes, pid_t pid, uint64_t address);
+struct code_address address_spaces_resolve(struct address_spaces *spaces, pid_t pid,
+                                           uint64_t address);

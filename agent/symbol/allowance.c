@@ -2,27 +2,28 @@
 
 #include "base/log.h"
 
-uint64_t budget_bytes_left[BUDGET_COUNT] = {
-    [BUDGET_ELF] = 1024ULL << 20,
-    [BUDGET_JIT] = 512ULL << 20,
-    [BUDGET_CHECKSUMS] = 512ULL << 20,
+uint64_t allowance_bytes_left[ALLOWANCE_COUNT] = {
+    [ALLOWANCE_ELF] = 1024ULL << 20,
+    [ALLOWANCE_JIT] = 512ULL << 20,
+    [ALLOWANCE_CHECKSUMS] = 512ULL << 20,
 };
 
-bool budget_take(enum budget budget, uint64_t bytes)
+bool allowance_take(enum allowance allowance, uint64_t bytes)
 {
-    static const char *const names[BUDGET_COUNT] = {
-        [BUDGET_ELF] = "symbol tables",
-        [BUDGET_JIT] = "JIT maps",
-        [BUDGET_CHECKSUMS] = "debug files without a build id",
+    static const char *const names[ALLOWANCE_COUNT] = {
+        [ALLOWANCE_ELF] = "symbol tables",
+        [ALLOWANCE_JIT] = "JIT maps",
+        [ALLOWANCE_CHECKSUMS] = "debug files without a build id",
     };
-    static bool logged[BUDGET_COUNT];
+    static bool logged[ALLOWANCE_COUNT];
 
-    if (bytes <= budget_bytes_left[budget]) {
-        budget_bytes_left[budget] -= bytes;
+    if (bytes <= allowance_bytes_left[allowance]) {
+        allowance_bytes_left[allowance] -= bytes;
         return true;
     }
-    if (!logged[budget])
-        log_message("some %s are too large to read, so their functions are unnamed", names[budget]);
-    logged[budget] = true;
+    if (!logged[allowance])
+        log_message("some %s are too large to read, so their functions are unnamed",
+                    names[allowance]);
+    logged[allowance] = true;
     return false;
 }

@@ -3,14 +3,14 @@
 
 #include <stdint.h>
 
-enum budget {
-    BUDGET_ELF,       /* memory for headers and symbols */
-    BUDGET_JIT,       /* memory for maps and their symbols */
-    BUDGET_CHECKSUMS, /* reading, which holds up the sampling */
-    BUDGET_COUNT
+enum allowance {
+    ALLOWANCE_ELF,       /* memory for headers and symbols */
+    ALLOWANCE_JIT,       /* memory for maps and their symbols */
+    ALLOWANCE_CHECKSUMS, /* reading, which holds up the sampling */
+    ALLOWANCE_COUNT
 };
 
-extern uint64_t budget_bytes_left[BUDGET_COUNT];
+extern uint64_t allowance_bytes_left[ALLOWANCE_COUNT];
 
 /* Takes all or nothing. The first refusal of each kind is logged. */
-bool budget_take(enum budget budget, uint64_t bytes);
+bool allowance_take(enum allowance allowance, uint64_t bytes);

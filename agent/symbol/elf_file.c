@@ -52,12 +52,12 @@ static bool afford(Elf *elf)
         else if (header.sh_type == SHT_STRTAB || header.sh_type == SHT_NOTE)
             cost += header.sh_flags & SHF_COMPRESSED ? UINT32_MAX : size;
     }
-    if (!budget_take(BUDGET_ELF, cost))
+    if (!allowance_take(ALLOWANCE_ELF, cost))
         return false;
     elf_getshdrstrndx(elf, &names);
     for (Elf_Scn *at = nullptr; (at = elf_nextscn(elf, at)) && gelf_getshdr(at, &header);)
         if (strcmp(elf_strptr(elf, names, header.sh_name) ?: "", ".gnu_debuglink") == 0)
-            return budget_take(BUDGET_ELF, header.sh_size);
+            return allowance_take(ALLOWANCE_ELF, header.sh_size);
     return true;
 }
 
@@ -127,7 +127,7 @@ static bool has_checksum(int fd, uint32_t expected)
     struct stat status;
     uint32_t sum = 0;
 
-    if (fstat(fd, &status) < 0 || !budget_take(BUDGET_CHECKSUMS, (uint64_t)status.st_size))
+    if (fstat(fd, &status) < 0 || !allowance_take(ALLOWANCE_CHECKSUMS, (uint64_t)status.st_size))
         return false;
     for (ssize_t got, left = status.st_size; left > 0 && (got = read(fd, block, sizeof(block))) > 0;
          left -= got)

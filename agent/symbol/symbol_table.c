@@ -123,7 +123,8 @@ void symbol_table_read_jit_map(struct symbol_table *table, int fd)
     uint32_t rank = SYMBOL_UNSIZED;
     off_t length = lseek(fd, 0, SEEK_HOLE);
 
-    if (length <= 0 || lseek(fd, 0, SEEK_SET) < 0 || !budget_take(BUDGET_JIT, (uint64_t)length))
+    if (length <= 0 || lseek(fd, 0, SEEK_SET) < 0 ||
+        !allowance_take(ALLOWANCE_JIT, (uint64_t)length))
         return;
     for (char *rest = table->text = read_lines(fd, (size_t)length), *line;
          (line = strsep(&rest, "\n"));) {
@@ -132,7 +133,7 @@ void symbol_table_read_jit_map(struct symbol_table *table, int fd)
 
         if (*line != ' ' || !*(line = text_trim(line)))
             continue;
-        if (!budget_take(BUDGET_JIT, sizeof(struct symbol))) {
+        if (!allowance_take(ALLOWANCE_JIT, sizeof(struct symbol))) {
             symbol_table_destroy(table);
             return;
         }

@@ -52,7 +52,7 @@ static void add_count(struct fields *fields, const struct frame *frame, size_t c
     };
     char heading[sizeof(fields->items->heading)];
 
-    if (!frame->columns[column].counted)
+    if (!frame->columns[column].available)
         return;
     abbreviate(heading, frame->columns[column].name);
     if (!totals)

@@ -15,7 +15,7 @@ void frame_begin(struct frame *frame, const struct snapshot *snapshot)
 
         names[i] = memcpy(column->name, snapshot->columns.items[i].name, sizeof(column->name));
         column->scale = snapshot->columns.items[i].scale;
-        column->counted = true;
+        column->available = true;
     }
     for (size_t i = 0; i < snapshot->events.count; i++) {
         const struct snapshot_event *event = &snapshot->events.items[i];
@@ -82,8 +82,8 @@ void frame_extend(struct frame *frame, const struct snapshot *snapshot)
 
         /* An event that has begun to count was not filtered, so its zeros until then were true. */
         column->silent = latest->silent;
-        column->interrupted |= !latest->counted && !latest->silent;
-        column->counted = !column->interrupted && !column->silent;
+        column->interrupted |= !latest->available && !latest->silent;
+        column->available = !column->interrupted && !column->silent;
     }
     cpu_list_for_each (cpu, &snapshot->unwatched)
         cpu_list_add(&frame->unwatched, cpu);
@@ -101,8 +101,8 @@ void frame_extend(struct frame *frame, const struct snapshot *snapshot)
 
 bool frame_has_ratio(const struct frame *frame, size_t ratio)
 {
-    return frame->columns[frame->ratios[ratio].numerator].counted &&
-           frame->columns[frame->ratios[ratio].denominator].counted;
+    return frame->columns[frame->ratios[ratio].numerator].available &&
+           frame->columns[frame->ratios[ratio].denominator].available;
 }
 
 double frame_seconds(const struct frame *frame)
@@ -112,7 +112,7 @@ double frame_seconds(const struct frame *frame)
 
 void tally_add(const struct frame *frame, struct tally *sum, const struct tally *part)
 {
-    sum->counted |= part->counted;
+    sum->measured |= part->measured;
     sum->missed |= part->missed;
     sum->processes += part->processes;
     sum->marks |= part->marks;
@@ -122,8 +122,8 @@ void tally_add(const struct frame *frame, struct tally *sum, const struct tally 
 
 double tally_value(const struct frame *frame, const struct tally *tally, size_t column)
 {
-    if (!frame->columns[column].counted ||
-        (tally->marks & MARK_RAN && !(tally->counted >> column & 1)))
+    if (!frame->columns[column].available ||
+        (tally->marks & MARK_RAN && !(tally->measured >> column & 1)))
         return NAN;
     return (double)tally->counts[column] * frame->columns[column].scale;
 }

@@ -8,8 +8,8 @@ constexpr int UNCORE_LIMIT = 32;
 
 /* What something used. */
 struct tally {
-    uint64_t counted, missed; /* masks of the columns that some row measured, or some CPU lacked */
-    uint32_t processes;       /* that were last seen here */
+    uint64_t measured, missed; /* masks of the columns that some row measured, or some CPU lacked */
+    uint32_t processes;        /* that were last seen here */
     uint32_t marks;
     uint64_t counts[];
 };
@@ -33,7 +33,7 @@ struct tally_room {
 struct frame_column {
     char name[EVENT_NAME_SIZE], spec[EVENT_SPEC_SIZE];
     double scale;
-    bool counted;             /* from start to end; if not, it must not be shown */
+    bool available;           /* from start to end; if not, it must not be shown */
     bool interrupted, silent; /* the two reasons why not */
 };
 

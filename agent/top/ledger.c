@@ -34,7 +34,7 @@ static void charge(const struct ledger *ledger, struct tally *tally, const struc
 {
     uint64_t columns = ledger->cpus[row->cpu].columns;
 
-    tally->counted |= columns & snapshot_measured(row);
+    tally->measured |= columns & snapshot_measured(row);
     tally->missed |= ~columns;
     tally->marks |= MARK_RAN | (row->flags & ROW_ESTIMATED ? MARK_ESTIMATED : 0);
     for (size_t i = 0; i < ledger->open.column_count; i++)

@@ -29,7 +29,7 @@ static void print_header(FILE *out, const struct frame *frame, enum top_scope sc
     if (scope != BY_CPU)
         fputs(scope <= BY_THREAD ? ",started,ended" : ",processes", out);
     for (size_t i = 0; i < frame->column_count; i++)
-        if (frame->columns[i].counted)
+        if (frame->columns[i].available)
             fprintf(out, ",%s", frame->columns[i].name);
     for (size_t i = 0; i < frame->ratio_count; i++)
         if (frame_has_ratio(frame, i))
@@ -42,7 +42,7 @@ static void print_figures(FILE *out, const struct frame *header, const struct fr
                           const struct tally *tally)
 {
     for (size_t i = 0; i < header->column_count; i++) {
-        if (!header->columns[i].counted)
+        if (!header->columns[i].available)
             continue;
         fputc(',', out);
         for (size_t j = 0; j < frame->column_count; j++)

@@ -113,7 +113,7 @@ static void add_uncounted(struct summary *summary, const struct frame *frame, bo
                           const char *label)
 {
     for (size_t i = COLUMN_FIRST_EVENT; i < frame->column_count; i++) {
-        if (frame->columns[i].counted || frame->columns[i].silent != silent)
+        if (frame->columns[i].available || frame->columns[i].silent != silent)
             continue;
         summary_add(summary, "%s%s", label, frame->columns[i].spec);
         label = "";

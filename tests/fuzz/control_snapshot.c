@@ -29,8 +29,8 @@ enum {
 static void encode_sample(struct bytes *message)
 {
     static const struct snapshot_column columns[] = {
-        {"cycles", "", 1, .counted = true},
-        {"instructions", "", 1, .counted = true, .core_type = "cpu_core"}};
+        {"cycles", "", 1, .available = true},
+        {"instructions", "", 1, .available = true, .core_type = "cpu_core"}};
     CLEANUP(snapshot_destroy) struct snapshot sample;
     char long_path[CGROUP_NAME_SIZE] = "/";
 

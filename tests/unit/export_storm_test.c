@@ -223,7 +223,7 @@ UNIT_TEST(long_names_take_bounded_memory)
             run_briefly("a", path, 1);
         }
         drain();
-        assert_in_range(HASH_COUNT(scope->table) * 3000, 0, 4 << 20);
+        assert_in_range(HASH_COUNT(scope->by_key) * 3000, 0, 4 << 20);
     }
 }
 

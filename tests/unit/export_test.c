@@ -156,7 +156,7 @@ UNIT_TEST(two_second_backends_get_no_process_series)
         assert_null(strstr(page, "pmu_process_"));
     }
     assert_int_equal(value_of(COMM("backend")), 4000);
-    assert_int_equal(HASH_COUNT(totals.scopes[SCOPE_PROCESS].table), 0);
+    assert_int_equal(HASH_COUNT(totals.scopes[SCOPE_PROCESS].by_key), 0);
 }
 
 /* Whatever comes and goes: the rises add up to what was counted, and no series gains what it

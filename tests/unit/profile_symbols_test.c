@@ -60,32 +60,32 @@ static void the_latest_of_overlapping_symbols_wins(void **)
 static void a_new_mapping_cuts_away_what_it_covers(void **)
 {
     for (unsigned round = 0, seed = 2; round < 100; round++) {
-        CLEANUP(processes_destroy) struct processes processes = {};
+        CLEANUP(address_spaces_destroy) struct address_spaces spaces = {};
         struct {
             uint64_t inode, offset;
         } model[2 * SPAN] = {};
 
-        processes_exec(&processes, ABSENT_PID);
+        address_spaces_exec(&spaces, ABSENT_PID);
         for (uint64_t inode = 1; inode <= round % 15; inode++) {
             struct mapped_file file = {below(&seed, SPAN), .offset = below(&seed, 1000),
                                        .inode = inode, .path = "/absent"};
 
             file.end = file.start + 1 + below(&seed, SPAN / 2);
-            processes_map(&processes, ABSENT_PID, &file);
+            address_spaces_map(&spaces, ABSENT_PID, &file);
             for (uint64_t address = file.start; address < file.end; address++) {
                 model[address].inode = inode;
                 model[address].offset = file.offset + address - file.start;
             }
         }
         /* The child keeps what its parent then gives up. */
-        processes_fork(&processes, ABSENT_PID, ABSENT_PID + 1);
-        processes_exec(&processes, ABSENT_PID);
+        address_spaces_fork(&spaces, ABSENT_PID, ABSENT_PID + 1);
+        address_spaces_exec(&spaces, ABSENT_PID);
         for (uint64_t address = 0; address < ARRAY_SIZE(model); address++) {
-            struct code_address code = processes_resolve(&processes, ABSENT_PID + 1, address);
+            struct code_address code = address_spaces_resolve(&spaces, ABSENT_PID + 1, address);
 
             assert_int_equal(code.module ? code.module->inode : 0, model[address].inode);
             assert_int_equal(code.offset, model[address].offset);
-            assert_null(processes_resolve(&processes, ABSENT_PID, address).module);
+            assert_null(address_spaces_resolve(&spaces, ABSENT_PID, address).module);
         }
     }
 }
@@ -140,15 +140,15 @@ static void names_are_demangled_and_cleaned(void **)
 
 static void an_address_of_ours_is_located(void **)
 {
-    CLEANUP(processes_destroy) struct processes processes = {};
+    CLEANUP(address_spaces_destroy) struct address_spaces spaces = {};
     struct code_address code =
-        processes_resolve(&processes, getpid(), (uintptr_t)an_address_of_ours_is_located + 5);
+        address_spaces_resolve(&spaces, getpid(), (uintptr_t)an_address_of_ours_is_located + 5);
     const struct symbol *symbol = module_find(code.module, code.offset);
 
     assert_string_equal(symbol->name, __func__);
     assert_string_equal(basename(code.module->path), program_invocation_short_name);
     assert_int_equal(code.offset - symbol->start, 5);
-    assert_null(processes_resolve(&processes, getpid(), (uintptr_t)&code).module);
+    assert_null(address_spaces_resolve(&spaces, getpid(), (uintptr_t)&code).module);
 }
 
 /* The headers at both ends are what gets damaged. */
@@ -159,7 +159,7 @@ static void a_damaged_file_yields_sound_symbols_or_none(void **)
     const char *image = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, self, 0);
 
     for (unsigned round = 0, seed = 3; round < 300; round++) {
-        budget_bytes_left[BUDGET_ELF] = 64 << 20;
+        allowance_bytes_left[ALLOWANCE_ELF] = 64 << 20;
 
         CLEANUP(closep) int fd = file_of(image, round % 10 ? size : below(&seed, size));
         CLEANUP(elf_file_close) struct elf_file file;
@@ -185,18 +185,18 @@ static void jit_maps_end_at_a_nul_and_share_a_budget(void **)
 {
     static const char text[] = "100 10 whole\n200 10 cut\0\n300 10 after\n";
     CLEANUP(closep) int fd = file_of(text, sizeof(text));
-    uint64_t usual = budget_bytes_left[BUDGET_JIT];
+    uint64_t usual = allowance_bytes_left[ALLOWANCE_JIT];
 
     assert_int_equal(ftruncate(fd, 1LL << 40), 0);
     /* The hole starts after one page, which may be a huge one. */
-    budget_bytes_left[BUDGET_JIT] = 2 * (uint64_t)lseek(fd, 0, SEEK_HOLE);
+    allowance_bytes_left[ALLOWANCE_JIT] = 2 * (uint64_t)lseek(fd, 0, SEEK_HOLE);
     for (int i = 0; i < 2; i++) {
         CLEANUP(symbol_table_destroy) struct symbol_table table = {};
 
         symbol_table_read_jit_map(&table, fd);
         assert_int_equal(table.count, i == 0);
     }
-    budget_bytes_left[BUDGET_JIT] = usual;
+    allowance_bytes_left[ALLOWANCE_JIT] = usual;
 }
 
 static void a_name_that_doubles_is_cut_short(void **)

@@ -14,7 +14,7 @@ static struct task_record stint(uint64_t first, uint64_t last, uint32_t flags)
         .opened_ns = first + 1,
         .first.of[LIFE_FAULTS] = first,
         .last.of[LIFE_FAULTS] = last,
-        .counted.of[LIFE_FAULTS] = last - first,
+        .charged.of[LIFE_FAULTS] = last - first,
     };
 }
 
@@ -59,7 +59,7 @@ static struct task_record timed(struct task_record record)
 {
     record.first.of[LIFE_CPU_NS] = record.first.of[LIFE_FAULTS];
     record.last.of[LIFE_CPU_NS] = record.last.of[LIFE_FAULTS];
-    record.counted.of[LIFE_CPU_NS] = record.counted.of[LIFE_FAULTS];
+    record.charged.of[LIFE_CPU_NS] = record.charged.of[LIFE_FAULTS];
     return record;
 }
 
@@ -79,7 +79,7 @@ static uint64_t drain_wait(uint64_t cpu_ns, uint64_t first, uint64_t last, uint3
     record.first.of[LIFE_CPU_NS] = record.last.of[LIFE_CPU_NS] = cpu_ns;
     record.first.of[LIFE_WAIT_NS] = first;
     record.last.of[LIFE_WAIT_NS] = last;
-    record.counted.of[LIFE_WAIT_NS] = last - first;
+    record.charged.of[LIFE_WAIT_NS] = last - first;
     threads_begin_drain(&threads, false);
     return thread_settle(&threads, threads_note(&threads, &record), &record).of[LIFE_WAIT_NS];
 }
@@ -140,14 +140,14 @@ UNIT_TEST(a_slot_is_one_threads_until_it_departs)
     third.key.task = 3;
     assert_int_equal(drain(false, RECORDS(first, second))[1], 7);
 
-    uint32_t freed = threads.table->slot;
+    uint32_t freed = threads.by_identity->slot;
 
-    assert_int_not_equal(freed, ((struct thread *)threads.table->hh.next)->slot);
+    assert_int_not_equal(freed, ((struct thread *)threads.by_identity->hh.next)->slot);
     drain(false, nullptr, 0);
     assert_int_equal(snapshot.departed.count, 1);
     assert_int_equal(snapshot.departed.items[0], freed);
     assert_int_equal(drain(false, RECORDS(third))[0], 9);
-    assert_int_equal(((struct thread *)threads.table->hh.next)->slot, freed);
+    assert_int_equal(((struct thread *)threads.by_identity->hh.next)->slot, freed);
 }
 
 static int set_up(void **)

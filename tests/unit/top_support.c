@@ -17,8 +17,8 @@ static void start_snapshot(struct snapshot *snapshot)
 int rig_set_up(void **state)
 {
     static const struct snapshot_column columns[] = {
-        {.name = "cycles", .scale = 1, .counted = true},
-        {.name = "instructions", .scale = 1, .counted = true}};
+        {.name = "cycles", .scale = 1, .available = true},
+        {.name = "instructions", .scale = 1, .available = true}};
     struct rig *rig = *state = memory_new(1, sizeof(*rig));
 
     unsetenv("COLUMNS");

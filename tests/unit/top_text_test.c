@@ -94,9 +94,9 @@ static void what_was_not_counted_is_never_zero(void **state)
     assert_has(rig_print(rig), "\"cycles\":8},\"ratios\":{\"ghz\":4}}");
 
     /* As when the agent is paused for a part of the frame. */
-    rig->snapshot.columns.items[CYCLES].counted = false;
+    rig->snapshot.columns.items[CYCLES].available = false;
     rig_drain(rig, false);
-    rig->snapshot.columns.items[CYCLES].counted = true;
+    rig->snapshot.columns.items[CYCLES].available = true;
     add_cast(rig);
     rig_drain(rig, true);
     assert_null(strstr(rig_print(rig), "cycles"));
