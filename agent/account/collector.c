@@ -20,8 +20,7 @@
 #define TRIM_PERIOD_NS (5 * NS_PER_SECOND)
 
 constexpr int ASSUMED_SAMPLE_LIMIT = 2000; /* low, but above one in any tick */
-constexpr int USUAL_BLOCK_BYTES = 4 << 20;
-constexpr int BTF_BLOCK_BYTES = 12 << 20;
+constexpr int KEPT_FREE_BYTES = 4 << 20;
 
 struct collector {
     const struct count_request *request;
@@ -117,13 +116,6 @@ static bool follow_kvm(struct collector *collector)
     return collector->hides_guests != hid_guests;
 }
 
-/* Once freed, they stay in the heap for reuse. Larger ones go back to the kernel. */
-static void keep_blocks_up_to(int bytes)
-{
-    mallopt(M_MMAP_THRESHOLD, bytes);
-    mallopt(M_TRIM_THRESHOLD, 2 * bytes);
-}
-
 static int load_programs(struct collector *collector, struct error *error)
 {
     const struct count_request *request = collector->request;
@@ -150,8 +142,6 @@ static int load_programs(struct collector *collector, struct error *error)
         .mark_descendants = request->settings.mark_descendants,
     };
 
-    /* Loading reads the kernel's BTF twice, which is larger than all that stays. */
-    keep_blocks_up_to(BTF_BLOCK_BYTES);
     if ((result = programs_open(programs, &needs, error)) < 0)
         return result;
     collector->notices = ring_buffer__new(programs->notices_fd, take_notice, collector, nullptr);
@@ -201,8 +191,7 @@ static int start(struct collector *collector, struct error *error)
     follow_sample_limit(collector);
     follow_kvm(collector);
     cgroups_open(&collector->rows.cgroups);
-    keep_blocks_up_to(USUAL_BLOCK_BYTES);
-    malloc_trim(0);
+    malloc_trim(0); /* of the kernel's BTF, which is larger than all that stays */
 
     /* Asking brings our own CPU time up to date, so that none of the loading is counted. */
     clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
@@ -284,7 +273,7 @@ static void give_back_memory(struct collector *collector)
     if (collector->snapshot.time_ns - collector->trimmed_ns < TRIM_PERIOD_NS)
         return;
     collector->trimmed_ns = collector->snapshot.time_ns;
-    if (mallinfo2().fordblks > USUAL_BLOCK_BYTES)
+    if (mallinfo2().fordblks > KEPT_FREE_BYTES)
         malloc_trim(0);
 }
 
@@ -303,6 +292,7 @@ const struct snapshot *collector_drain(struct collector *collector)
 
     snapshot->span_ns = now_ns - snapshot->time_ns;
     snapshot->time_ns = now_ns;
+    snapshot->wall_ns = clock_read_ns(CLOCK_REALTIME);
     snapshot->lost[LOSS_MISSED_RENAME] = missed_renames - collector->missed_renames;
     if (snapshot->lost[LOSS_MISSED_RENAME])
         snapshot->lost_ns[LOSS_MISSED_RENAME] =

@@ -2,7 +2,6 @@
 
 #include <assert.h>
 #include <bpf/bpf.h>
-#include <bpf/btf.h>
 #include <errno.h>
 #include <sys/mman.h>
 #include <sys/param.h>
@@ -32,37 +31,20 @@ constexpr size_t WAITER_SIZE = offsetof(struct task_record, events);
 #define INITIAL_PID_NAMESPACE 0xEFFFFFFCU /* the kernel's PROC_PID_INIT_INO */
 
 struct features {
-    bool kfuncs, wait_counts, string_reads, pid_namespace;
+    bool kfuncs, string_reads, pid_namespace;
 };
 
-static bool has_member(const struct btf *btf, const char *type_name, const char *member)
+static struct features probe_features(void)
 {
-    int32_t id = btf__find_by_name_kind(btf, type_name, BTF_KIND_STRUCT);
-    const struct btf_type *type = id > 0 ? btf__type_by_id(btf, (uint32_t)id) : nullptr;
-
-    for (uint32_t i = 0; type && i < btf_vlen(type); i++)
-        if (strcmp(btf__name_by_offset(btf, btf_members(type)[i].name_off), member) == 0)
-            return true;
-    return false;
-}
-
-static int probe_features(struct features *features)
-{
-    struct btf *btf = btf__load_vmlinux_btf();
     struct stat namespace;
 
-    if (!btf)
-        return -errno;
-    *features = (struct features){
+    return (struct features){
         /* The last of those in kfuncs.bpf.h to have been added. */
-        .kfuncs = btf__find_by_name_kind(btf, "bpf_preempt_disable", BTF_KIND_FUNC) > 0,
-        .wait_counts = has_member(btf, "task_struct", "sched_info"),
+        .kfuncs = kernel_has_btf_name("bpf_preempt_disable"),
         .string_reads = !kernel_forbids_probe_reads(),
         .pid_namespace =
             stat("/proc/self/ns/pid", &namespace) < 0 || namespace.st_ino != INITIAL_PID_NAMESPACE,
     };
-    btf__free(btf);
-    return 0;
 }
 
 static uint32_t first_pool_record(const struct program_needs *needs)
@@ -214,15 +196,16 @@ static uint64_t time_rename(void)
 
 int programs_open(struct programs *programs, const struct program_needs *needs, struct error *error)
 {
-    struct features features = {};
-    int result = probe_features(&features);
+    struct features features = probe_features();
 
-    *programs = (struct programs){.kernel_counts_waits = features.wait_counts};
+    /* That file is there with CONFIG_SCHED_INFO. */
+    *programs = (struct programs){.kernel_counts_waits = access("/proc/self/schedstat", F_OK) == 0};
     if (features.pid_namespace && !needs->mark_descendants)
         log_message("processes outside this pid namespace are counted only by name and cgroup; "
                     "share the host's (--pid=host, hostPID: true)");
-    if (result == 0)
-        result = load(programs, needs, &features, needs->events > 0);
+
+    int result = load(programs, needs, &features, needs->events > 0);
+
     if (result < 0 && programs->flush_reads_times)
         result = load(programs, needs, &features, false);
     if (result < 0 || (result = share_maps(programs, needs)) < 0)

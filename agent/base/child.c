@@ -1,15 +1,14 @@
 #include "base/child.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <string.h>
-#include <sys/pidfd.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
 #include "base/cleanup.h"
 #include "base/invoker.h"
+#include "base/signals.h"
 
 constexpr int EXIT_NOT_RUNNABLE = 126;
 constexpr int EXIT_NOT_FOUND = 127;
@@ -21,8 +20,7 @@ struct failure {
     struct error error;
 };
 
-static const int relayed_signals[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP};
-static struct sigaction saved_actions[ARRAY_SIZE(relayed_signals)];
+static struct sigaction saved_actions[ARRAY_SIZE(ENDING_SIGNALS)];
 static const struct child *relay_target;
 
 [[noreturn]] static void run_when_released(int gate_fd, char *const *argv)
@@ -60,12 +58,15 @@ int child_hold(struct child *child, char *const *argv, struct error *error)
         return error_set(error, errno, "cannot start '%s': %m", argv[0]);
     if (pid == 0) {
         closep(&ours);
+        if (child->own_session)
+            setsid();
         run_when_released(theirs, argv);
     }
     closep(&theirs);
     /* Were it inherited as ignored, the exit status would be thrown away. */
     signal(SIGCHLD, SIG_DFL);
-    *child = (struct child){pid, pidfd_open(pid, 0), take_fd(&ours), EXIT_RUNTIME, argv[0]};
+    *child = (struct child){pid,     process_fd_open(pid), take_fd(&ours), EXIT_RUNTIME,
+                            argv[0], child->own_session};
     if (child->ended_fd < 0 || TEMP_FAILURE_RETRY(read(child->gate_fd, &ready, 1)) < 0)
         return error_set(error, errno, "cannot watch '%s': %m", argv[0]);
     return 0;
@@ -75,10 +76,14 @@ static void relay(int number, siginfo_t *info, void *)
 {
     int saved_errno = errno;
 
-    /* The terminal's went to the whole process group, but its hangup to the session's leader. */
-    if (info->si_code == SI_KERNEL ? number == SIGHUP && getsid(0) == getpid()
-                                   : info->si_pid != relay_target->pid)
-        pidfd_send_signal(relay_target->ended_fd, number, nullptr, 0);
+    /* The terminal's go to our whole process group, but its hangup only to the session's leader. */
+    bool has_reached_child = info->si_code == SI_KERNEL ? number != SIGHUP || getsid(0) != getpid()
+                                                        : info->si_pid == relay_target->pid;
+
+    if (relay_target->own_session)
+        kill(-relay_target->pid, number);
+    else if (!has_reached_child)
+        process_fd_signal(relay_target->ended_fd, number);
     errno = saved_errno;
 }
 
@@ -87,8 +92,8 @@ static void start_relaying(const struct child *child)
     const struct sigaction action = {.sa_sigaction = relay, .sa_flags = SA_SIGINFO | SA_RESTART};
 
     relay_target = child;
-    for (size_t i = 0; i < ARRAY_SIZE(relayed_signals); i++)
-        sigaction(relayed_signals[i], &action, &saved_actions[i]);
+    for (size_t i = 0; i < ARRAY_SIZE(ENDING_SIGNALS); i++)
+        sigaction(ENDING_SIGNALS[i], &action, &saved_actions[i]);
 }
 
 int child_release(struct child *child, struct error *error)
@@ -116,8 +121,8 @@ int child_wait(struct child *child)
     if (TEMP_FAILURE_RETRY(waitpid(child->pid, &status, 0)) > 0)
         child->exit_status =
             WIFSIGNALED(status) ? EXIT_SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
-    for (size_t i = 0; relay_target == child && i < ARRAY_SIZE(relayed_signals); i++)
-        sigaction(relayed_signals[i], &saved_actions[i], nullptr);
+    for (size_t i = 0; relay_target == child && i < ARRAY_SIZE(ENDING_SIGNALS); i++)
+        sigaction(ENDING_SIGNALS[i], &saved_actions[i], nullptr);
     relay_target = nullptr;
     child->pid = 0;
     closep(&child->ended_fd);
@@ -144,7 +149,7 @@ int child_step_aside(struct error *error)
     if (pid <= 0)
         return pid < 0 ? error_set(error, errno, "cannot fork: %m") : 0;
 
-    struct child successor = {pid, pidfd_open(pid, 0), -1, EXIT_RUNTIME, nullptr};
+    struct child successor = {pid, process_fd_open(pid), -1, .exit_status = EXIT_RUNTIME};
 
     signal(SIGCHLD, SIG_DFL);
     start_relaying(&successor);

@@ -15,6 +15,7 @@ struct child {
     int gate_fd;     /* private */
     int exit_status; /* a shell's: its own, 128 + a signal, 127 if not found, 126 if not runnable */
     const char *program;
+    bool own_session; /* set before child_hold; its process group is then passed every signal */
 };
 
 /* Forks. Call it before kernel_prepare, whose raised limits the command must not inherit. */

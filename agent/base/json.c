@@ -20,12 +20,17 @@ void json_add_number(json_object *object, const char *key, int64_t number)
     json_object_object_add(object, key, number < 0 ? nullptr : json_object_new_int64(number));
 }
 
-void json_add_real(json_object *object, const char *key, double value)
+void json_add_digits(json_object *object, const char *key, const char *digits)
 {
-    char text[32];
+    json_object_object_add(object, key, json_object_new_double_s(0, digits));
+}
 
-    snprintf(text, sizeof(text), "%.6g", value);
-    json_object_object_add(object, key, json_object_new_double_s(value, text));
+void json_add_real(json_object *object, const char *key, const char *format, double value)
+{
+    char digits[64];
+
+    strfromd(digits, sizeof(digits), format, value);
+    json_object_object_add(object, key, json_object_new_double_s(value, digits));
 }
 
 void json_add_flag(json_object *object, const char *key, int flag)
@@ -76,4 +81,9 @@ json_object *json_add_item(json_object *array)
 const char *json_get_text(json_object *object, const char *key)
 {
     return json_object_get_string(json_object_object_get(object, key)) ?: "";
+}
+
+void json_print_line(FILE *out, json_object *root)
+{
+    fprintf(out, "%s\n", json_object_to_json_string_ext(root, JSON_C_TO_STRING_NOSLASHESCAPE));
 }

@@ -11,7 +11,9 @@ DEFINE_CLEANUP(json_object *, json_object_put)
 /* These add a member to `object`. What is unknown, a NULL text or a negative number, is null. */
 void json_add_text(json_object *object, const char *key, const char *text);
 void json_add_number(json_object *object, const char *key, int64_t number);
-void json_add_real(json_object *object, const char *key, double value);
+void json_add_real(json_object *object, const char *key, const char *format, double value);
+/* A number that is already text, since a double could not hold it. */
+void json_add_digits(json_object *object, const char *key, const char *digits);
 void json_add_flag(json_object *object, const char *key, int flag);
 void json_add_hex(json_object *object, const char *key, uint64_t number);
 void json_add_cpus(json_object *object, const char *key, const struct cpu_list *cpus);
@@ -23,3 +25,5 @@ json_object *json_add_item(json_object *array);
 
 /* A member as text; empty if it is null or absent. */
 const char *json_get_text(json_object *object, const char *key);
+
+void json_print_line(FILE *out, json_object *root);

@@ -3,6 +3,7 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
+#include <linux/btf.h>
 #include <string.h>
 #include <sys/capability.h>
 #include <sys/mman.h>
@@ -54,6 +55,22 @@ int kernel_prepare(struct error *error)
     raise_limit(RLIMIT_NOFILE);  /* two for each event and CPU */
     raise_limit(RLIMIT_MEMLOCK); /* for perf's rings, once other tools have the user's allowance */
     return resources_check(error);
+}
+
+/* Reads only the names. libbpf parses the types when it loads, and does not share them. */
+bool kernel_has_btf_name(const char *name)
+{
+    CLEANUP(fclosep) FILE *file = fopen(KERNEL_BTF, "re");
+    CLEANUP(freep) char *found = nullptr;
+    struct btf_header header;
+    size_t size = 0;
+
+    if (!file || fread(&header, sizeof(header), 1, file) != 1 ||
+        fseek(file, (long)header.hdr_len + header.str_off, SEEK_SET) != 0)
+        return false;
+    while (getdelim(&found, &size, '\0', file) > 0 && strcmp(found, name) != 0)
+        continue;
+    return !feof(file) && !ferror(file);
 }
 
 /* By trial, since libbpf 1.1's own probe misreads the refusal of Linux 6.12. */

@@ -10,6 +10,9 @@ struct bpf_map;
 /* Checks privilege and BTF, silences libbpf unless verbose, and raises the soft limits. */
 int kernel_prepare(struct error *error);
 
+/* Whether the kernel's BTF has a function, type or member of that name. */
+bool kernel_has_btf_name(const char *name);
+
 /* Confidentiality lockdown takes bpf_probe_read_kernel and its relatives away. */
 bool kernel_forbids_probe_reads(void);
 

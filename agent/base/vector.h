@@ -1,6 +1,7 @@
 /* A growing array of any type. It starts zeroed, and its owner frees `items`. */
 #pragma once
 
+#include <string.h>
 #include <sys/param.h>
 
 #include "base/memory.h"
@@ -28,3 +29,14 @@
                                               sizeof(*(array)->items));                            \
         (array)->count = 0;                                                                        \
     } while (0)
+
+struct bytes {
+    char *items;
+    size_t count, capacity;
+};
+
+static inline void bytes_add(struct bytes *bytes, const void *data, size_t size)
+{
+    if (size)
+        memcpy(vector_extend(bytes, size), data, size);
+}

@@ -1,10 +1,10 @@
 #include "break/report.h"
 
 #include <inttypes.h>
-#include <json-c/json.h>
 
 #include "base/cleanup.h"
 #include "base/file.h"
+#include "base/json.h"
 #include "base/memory.h"
 #include "symbol/address_space.h"
 
@@ -89,40 +89,29 @@ static void print_text(const struct stop *stop, const char *comm, const struct b
     printf("Debug it with `gdb -p %d`, or let it run on with `kill -CONT %d`.\n", pid, pid);
 }
 
-static json_object *string_or_null(const char *text)
-{
-    return text ? json_object_new_string(text) : nullptr;
-}
-
-static json_object *place_as_json(const struct place *place)
-{
-    json_object *object = json_object_new_object();
-    char address[24];
-
-    snprintf(address, sizeof(address), "0x%" PRIx64, place->address);
-    json_object_object_add(object, "address", json_object_new_string(address));
-    json_object_object_add(object, "function", string_or_null(place->function));
-    json_object_object_add(object, "offset",
-                           place->function ? json_object_new_uint64(place->offset) : nullptr);
-    json_object_object_add(object, "module", string_or_null(place->module));
-    return object;
-}
-
 static void print_json(const struct stop *stop, const char *comm, const struct backtrace *backtrace)
 {
-    json_object *root = json_object_new_object(), *stack = json_object_new_array();
+    CLEANUP(json_object_putp) json_object *root = json_object_new_object();
 
-    json_object_object_add(root, "pid", json_object_new_int(stop->target.pid));
-    json_object_object_add(root, "tid", json_object_new_int(stop->target.tid));
-    json_object_object_add(root, "comm", json_object_new_string(comm));
-    json_object_object_add(root, "event", json_object_new_string(stop->event));
-    json_object_object_add(root, "count", json_object_new_uint64(stop->sample->count));
-    json_object_object_add(root, "stopped_at", json_object_new_uint64(stop->final_count));
-    for (size_t i = 0; i < backtrace->count; i++)
-        json_object_array_add(stack, place_as_json(&backtrace->places[i]));
-    json_object_object_add(root, "stack", stack);
-    puts(json_object_to_json_string_ext(root, JSON_C_TO_STRING_NOSLASHESCAPE));
-    json_object_put(root);
+    json_add_number(root, "pid", stop->target.pid);
+    json_add_number(root, "tid", stop->target.tid);
+    json_add_text(root, "comm", comm);
+    json_add_text(root, "event", stop->event);
+    json_add_number(root, "count", (int64_t)stop->sample->count);
+    json_add_number(root, "stopped_at", (int64_t)stop->final_count);
+
+    json_object *stack = json_add_array(root, "stack");
+
+    for (size_t i = 0; i < backtrace->count; i++) {
+        const struct place *place = &backtrace->places[i];
+        json_object *frame = json_add_item(stack);
+
+        json_add_hex(frame, "address", place->address);
+        json_add_text(frame, "function", place->function);
+        json_add_number(frame, "offset", place->function ? (int64_t)place->offset : -1);
+        json_add_text(frame, "module", place->module);
+    }
+    json_print_line(stdout, root);
 }
 
 void stop_print(const struct stop *stop, bool json)

@@ -3,13 +3,11 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <poll.h>
-#include <pthread.h>
-#include <signal.h>
-#include <sys/signalfd.h>
 
 #include "base/child.h"
 #include "base/cleanup.h"
 #include "base/log.h"
+#include "base/signals.h"
 #include "break/report.h"
 
 /* Older kernels wake nobody when a pinned event loses its counter. */
@@ -30,65 +28,36 @@ static void run_destroy(struct run *run)
     closep(&run->signals);
 }
 
-static int catch_signals(struct run *run, struct error *error)
+/* Returns the events of the trap, 0 after a while, or -EINTR for a signal that is not a command's.
+ */
+static int wait_for_trap(const struct run *run)
 {
-    const int numbers[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP};
-    sigset_t set;
+    struct pollfd fds[] = {{run->trap.fd, POLLIN, 0}, {run->signals, POLLIN, 0}};
 
-    sigemptyset(&set);
-    for (size_t i = 0; i < ARRAY_SIZE(numbers); i++) {
-        struct sigaction action;
-
-        /* Blocked, one that nohup has us ignore would arrive after all. */
-        if (sigaction(numbers[i], nullptr, &action) == 0 && action.sa_handler != SIG_IGN)
-            sigaddset(&set, numbers[i]);
-    }
-    sigprocmask(SIG_BLOCK, &set, nullptr);
-    run->signals = signalfd(-1, &set, SFD_CLOEXEC);
-    return run->signals < 0 ? error_set(error, errno, "signalfd: %m") : 0;
-}
-
-/* Returns the events of `fd`, or 0 after a while. A signal is passed on to a command, since the
- * terminal's do not reach it; with no command it gives -EINTR. */
-static int wait_for(const struct run *run, int fd)
-{
-    struct pollfd fds[] = {{fd, POLLIN, 0}, {run->signals, POLLIN, 0}};
-    struct signalfd_siginfo info;
-
-    if (poll(fds, ARRAY_SIZE(fds), CHECK_EVERY_MS) <= 0 || !fds[1].revents ||
-        read(run->signals, &info, sizeof(info)) != sizeof(info))
-        return fds[0].revents;
-    if (!run->child.pid)
-        return -EINTR;
-    kill(-run->child.pid, (int)info.ssi_signo);
-    return 0;
-}
-
-/* When a process group with a stopped member loses its last tie to its session, as the command's
- * would when we exit, the kernel sends it SIGHUP and SIGCONT. */
-static void leave_session(void)
-{
-    setsid();
+    poll(fds, ARRAY_SIZE(fds), CHECK_EVERY_MS);
+    return fds[1].revents ? -EINTR : fds[0].revents;
 }
 
 static int start_command(struct run *run, struct error *error)
 {
-    pthread_atfork(nullptr, nullptr, leave_session);
+    /* When a process group with a stopped member loses its last tie to its session, as the
+     * command's would when we exit, the kernel sends it SIGHUP and SIGCONT. */
+    run->child.own_session = true;
 
     int result = child_hold(&run->child, run->settings->command, error);
 
     run->target = (struct target){run->child.pid, run->child.pid};
-    return result ?: catch_signals(run, error)
-                  ?: trap_set(&run->trap, run->event, run->settings->count, run->child.pid, true, error)
+    return result ?: trap_set(&run->trap, run->event, run->settings->count, run->child.pid, true, error)
                   ?: child_release(&run->child, error);
 }
 
 static int attach(struct run *run, struct error *error)
 {
     const struct break_settings *settings = run->settings;
-    int result = target_find(&run->target, settings->tid, error) ?: catch_signals(run, error);
+    int result = target_find(&run->target, settings->tid, error);
     bool stopped = target_is_stopped(&run->target);
 
+    run->signals = signals_catch_endings(nullptr);
     result =
         result ?: trap_set(&run->trap, run->event, settings->count, settings->tid, false, error);
     if (result < 0)
@@ -109,7 +78,7 @@ static int await_overflow(const struct run *run, struct error *error)
     int news = 0, result = 0;
 
     while (result == 0 && news >= 0 && !(news & POLLHUP) && !trap_sample(&run->trap)) {
-        news = wait_for(run, run->trap.fd);
+        news = wait_for_trap(run);
         result = trap_read(&run->trap, &count, error);
     }
     /* It may yet spring, and must not stop the thread unreported. */
@@ -137,17 +106,6 @@ static int report_stop(const struct run *run, struct error *error)
     return result;
 }
 
-/* A command that was not stopped is ours until it ends. */
-static int see_out(struct run *run)
-{
-    if (!run->child.pid)
-        return EXIT_RUNTIME;
-    while (!wait_for(run, run->child.ended_fd))
-        continue;
-    log_message("'%s' exited with status %d", run->child.program, child_wait(&run->child));
-    return EXIT_RUNTIME;
-}
-
 int run_to_count(const struct break_settings *settings, const struct event *event)
 {
     CLEANUP(run_destroy) struct run run = {settings, event, .trap.fd = -1, .signals = -1};
@@ -160,5 +118,8 @@ int run_to_count(const struct break_settings *settings, const struct event *even
     if ((await_overflow(&run, &error) ?: report_stop(&run, &error)) == 0)
         return EXIT_SUCCESS;
     log_message("%s", error.text);
-    return see_out(&run);
+    /* A command that was not stopped is ours until it ends. */
+    if (run.child.pid)
+        log_message("'%s' exited with status %d", run.child.program, child_wait(&run.child));
+    return EXIT_RUNTIME;
 }

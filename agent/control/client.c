@@ -92,7 +92,7 @@ int control_receive_snapshot(int fd, struct snapshot *snapshot, struct error *er
 
     if (result < 0)
         return result;
-    if (message_read_snapshot(snapshot, body, header.size) < 0)
+    if (snapshot_decode(snapshot, body, header.size) < 0)
         return error_set(error, EPROTO, "the agent sent a snapshot that makes no sense");
     return header.kind == MESSAGE_REQUESTED_SNAPSHOT;
 }

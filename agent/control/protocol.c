@@ -6,11 +6,6 @@
 #include "base/cleanup.h"
 #include "base/options.h"
 
-/* The arrays of a snapshot, in the order in which they are sent after its plain fields. */
-#define SNAPSHOT_ARRAYS(X)                                                                         \
-    X(columns) X(events) X(cpus) X(uncore) X(rows) X(counts) X(departed) X(strings)
-#define PLAIN_SIZE offsetof(struct snapshot, columns)
-
 int control_parse_request(struct control_request *request, const char *line, struct error *error)
 {
     static const char *const verbs[] = {"watch", "drain", "status", "registers", "pause", "resume"};
@@ -31,76 +26,30 @@ int control_parse_request(struct control_request *request, const char *line, str
     return option_period(&request->duration_ns, line + end, error);
 }
 
-static void add(struct bytes *out, const void *data, size_t size)
-{
-    if (size)
-        memcpy(vector_extend(out, size), data, size);
-}
-
 static void add_header(struct bytes *out, enum message_kind kind, size_t size)
 {
-    add(out, &(struct message_header){PMU_VERSION, kind, size}, sizeof(struct message_header));
+    bytes_add(out, &(struct message_header){PMU_VERSION, kind, size},
+              sizeof(struct message_header));
 }
 
 void message_add_text(struct bytes *out, enum message_kind kind, const char *text)
 {
     add_header(out, kind, strlen(text));
-    add(out, text, strlen(text));
+    bytes_add(out, text, strlen(text));
 }
 
 void message_add_snapshot(struct bytes *out, enum message_kind kind,
-                          const struct snapshot *snapshot)
+                          struct snapshot_encoder *encoder, const struct snapshot *snapshot)
 {
-#define BYTES_OF(array) (snapshot->array.count * sizeof(*snapshot->array.items))
-#define MEASURE(array) size += sizeof(size_t) + BYTES_OF(array);
-#define ADD(array)                                                                                 \
-    add(out, &snapshot->array.count, sizeof(size_t));                                              \
-    add(out, snapshot->array.items, BYTES_OF(array));
+    add_header(out, kind, 0);
 
-    size_t size = PLAIN_SIZE;
+    size_t start = out->count;
 
-    SNAPSHOT_ARRAYS(MEASURE)
-    add_header(out, kind, size);
-    add(out, snapshot, PLAIN_SIZE);
-    SNAPSHOT_ARRAYS(ADD)
-}
+    snapshot_encode(encoder, snapshot, out);
 
-struct reader {
-    const char *at;
-    size_t left;
-    bool failed;
-};
+    uint64_t size = out->count - start;
 
-static void take(struct reader *reader, void *data, size_t size)
-{
-    reader->failed |= size > reader->left;
-    if (reader->failed || !size)
-        return;
-    memcpy(data, reader->at, size);
-    reader->at += size;
-    reader->left -= size;
-}
-
-static size_t take_count(struct reader *reader, size_t item_size)
-{
-    size_t count = 0;
-
-    take(reader, &count, sizeof(count));
-    reader->failed |= count > reader->left / item_size;
-    return reader->failed ? 0 : count;
-}
-
-int message_read_snapshot(struct snapshot *snapshot, const char *body, size_t size)
-{
-#define TAKE(array)                                                                                \
-    snapshot->array.count = take_count(&reader, sizeof(*snapshot->array.items));                   \
-    snapshot->array.items = memory_grow(snapshot->array.items, &snapshot->array.capacity,          \
-                                        snapshot->array.count, sizeof(*snapshot->array.items));    \
-    take(&reader, snapshot->array.items, BYTES_OF(array));
-
-    struct reader reader = {body, size, false};
-
-    take(&reader, snapshot, PLAIN_SIZE);
-    SNAPSHOT_ARRAYS(TAKE)
-    return !reader.failed && !reader.left && snapshot_is_sound(snapshot) ? 0 : -EPROTO;
+    memcpy(out->items + start - sizeof(struct message_header) +
+               offsetof(struct message_header, size),
+           &size, sizeof(size));
 }

@@ -10,7 +10,7 @@
  * The agent sends messages, each after a header. Both ends must be of one version. */
 #pragma once
 
-#include "snapshot/snapshot.h"
+#include "snapshot/encoding.h"
 
 constexpr int CONTROL_LINE_SIZE = 128;
 
@@ -45,14 +45,6 @@ struct message_header {
     uint64_t size; /* of what follows */
 };
 
-struct bytes {
-    char *items;
-    size_t count, capacity;
-};
-
 void message_add_text(struct bytes *out, enum message_kind kind, const char *text);
 void message_add_snapshot(struct bytes *out, enum message_kind kind,
-                          const struct snapshot *snapshot);
-
-/* Fills a snapshot from a message's body. Returns -EPROTO unless it is sound throughout. */
-int message_read_snapshot(struct snapshot *snapshot, const char *body, size_t size);
+                          struct snapshot_encoder *encoder, const struct snapshot *snapshot);

@@ -19,6 +19,7 @@ struct control_client {
     size_t line_length;
     struct bytes out;
     size_t sent;
+    struct snapshot_encoder encoder;
     struct control_client *prev, *next;
 };
 
@@ -43,6 +44,7 @@ int control_server_open(struct control_server *server, const char *path, const c
 static void drop(struct control_client *client)
 {
     closep(&client->fd);
+    snapshot_encoder_reset(&client->encoder);
     free(client->out.items);
     client->out = (struct bytes){};
     client->sent = 0;
@@ -208,7 +210,7 @@ static void keep_only(struct control_client *client, size_t offset, size_t size)
 {
     struct bytes kept = {};
 
-    memcpy(vector_extend(&kept, size), client->out.items + offset, size);
+    bytes_add(&kept, client->out.items + offset, size);
     free(client->out.items);
     client->out = kept;
 }
@@ -232,6 +234,7 @@ static void end_watch(struct control_client *client)
     keep_only(client, 0, message_size(client->out.items));
     message_add_text(&client->out, MESSAGE_FELL_BEHIND, "");
     client->watching = false;
+    snapshot_encoder_reset(&client->encoder);
 }
 
 static void limit_backlog(struct control_server *server)
@@ -262,7 +265,7 @@ void control_server_publish(struct control_server *server, const struct snapshot
             continue;
         message_add_snapshot(&client->out,
                              client->awaits_drain ? MESSAGE_REQUESTED_SNAPSHOT : MESSAGE_SNAPSHOT,
-                             snapshot);
+                             &client->encoder, snapshot);
         client->awaits_drain = false;
         send_some(server, client);
     }

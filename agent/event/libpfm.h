@@ -6,8 +6,7 @@
 #define LIBPFM_FUNCTIONS(X)                                                                        \
     X(initialize)                                                                                  \
     X(get_pmu_info)                                                                                \
-    X(get_os_event_encoding) X(get_event_info) X(get_event_attr_info) X(get_event_next)            \
-        X(strerror)
+    X(get_os_event_encoding) X(get_event_info) X(get_event_attr_info) X(get_event_next) X(strerror)
 
 #define AS_MEMBER(name) typeof (&pfm_##name)(name);
 struct libpfm {

@@ -3,13 +3,12 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <poll.h>
-#include <signal.h>
 #include <sys/param.h>
-#include <sys/signalfd.h>
 
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/signals.h"
 #include "profile/sampler.h"
 
 /* Short, since a container's files can be reached only while its process lives. */
@@ -39,20 +38,6 @@ static void run_destroy(struct run *run)
     profile_plan_destroy(&run->plan);
     closep(&run->signal_fd);
     free(run->title);
-}
-
-static void catch_signals(struct run *run)
-{
-    sigset_t signals;
-
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGINT);
-    sigaddset(&signals, SIGTERM);
-    /* nohup ignores it, and a blocked signal arrives all the same. */
-    if (signal(SIGHUP, SIG_IGN) != SIG_IGN)
-        sigaddset(&signals, SIGHUP);
-    sigprocmask(SIG_BLOCK, &signals, &run->usual_mask);
-    run->signal_fd = signalfd(-1, &signals, SFD_CLOEXEC);
 }
 
 static char *make_title(const struct run *run)
@@ -86,7 +71,7 @@ static int prepare(struct run *run, struct error *error)
 static int start(struct run *run, struct error *error)
 {
     run->title = make_title(run);
-    catch_signals(run);
+    run->signal_fd = signals_catch_endings(&run->usual_mask);
 
     int result = sampler_open(&run->sampler, &run->plan, &run->selection, &run->profile, error);
 

@@ -37,7 +37,7 @@ static void configure(struct profile_bpf *object, const struct profile_plan *pla
         selection->kind == PROFILE_MACHINE && event->kind != EVENT_CLOCK && !event->exclude_idle;
     object->rodata->window_events = window_events;
     object->rodata->tracepoint_period = plan->period;
-    arc4random_buf(&object->rodata->hash_seed, sizeof(object->rodata->hash_seed));
+    getentropy(&object->rodata->hash_seed, sizeof(object->rodata->hash_seed));
     bpf_map__set_max_entries(object->maps.cpus, cpu_limit);
     bpf_map__set_max_entries(object->maps.rings, cpu_limit);
     bpf_map__set_max_entries(object->maps.stacks, plan->max_stacks);

@@ -4,12 +4,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
-#include <sys/pidfd.h>
 #include <sys/prctl.h>
 #include <sys/vfs.h>
 
 #include "base/cgroup_mount.h"
 #include "base/cleanup.h"
+#include "base/signals.h"
 #include "base/text.h"
 
 DEFINE_CLEANUP(DIR *, closedir)
@@ -19,7 +19,7 @@ static int open_process(struct selection *selection, pid_t pid, struct error *er
     selection->kind = PROFILE_PROCESS;
     selection->pid = pid;
     snprintf(selection->title, sizeof(selection->title), "process %d", pid);
-    if ((selection->pid_fd = pidfd_open(selection->pid, 0)) >= 0)
+    if ((selection->pid_fd = process_fd_open(selection->pid)) >= 0)
         return 0;
     if (errno == EINVAL || errno == ENOENT)
         return error_set(error, ESRCH, "%d is a thread; give the id of its process", pid);

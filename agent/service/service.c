@@ -1,11 +1,10 @@
 #include "service/service.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <signal.h>
 #include <sys/param.h>
-#include <sys/signalfd.h>
 #include <systemd/sd-daemon.h>
+#include <systemd/sd-event.h>
 
 #include "base/clock.h"
 #include "base/kernel.h"
@@ -33,8 +32,9 @@ static void drain_if_stale(struct service *service)
         service_drain(service);
 }
 
-static int answer_http(struct service *service, struct error *error)
+static int on_http(sd_event_source *source, int, uint32_t, void *context)
 {
+    struct service *service = context;
     struct channel_reply reply = {.fd = -1};
     int request = channel_receive_request(service->http.channel);
 
@@ -46,7 +46,7 @@ static int answer_http(struct service *service, struct error *error)
         reply = (struct channel_reply){service->page.layout, service->page.fd};
     }
     if (request < 0 || channel_send_reply(service->http.channel, &reply) < 0)
-        return error_set(error, EPIPE, "the HTTP process has ended");
+        return sd_event_exit(sd_event_source_get_event(source), -EPIPE);
     return 0;
 }
 
@@ -69,62 +69,85 @@ static uint64_t next_drain_ns(const struct service *service)
            (service->control.drain_wanted ? MIN(period_ns, CLIENT_DRAIN_NS) : period_ns);
 }
 
-/* Does what is due, and returns when the next thing is. */
-static uint64_t keep_time(struct service *service, uint64_t *watchdog_due_ns)
+static int on_time(sd_event_source *, uint64_t, void *context)
 {
-    uint64_t now_ns = clock_now_ns(), watchdog_us;
+    struct service *service = context;
     struct error error;
 
-    if (service->resume_ns && now_ns >= service->resume_ns &&
+    if (service->resume_ns && clock_now_ns() >= service->resume_ns &&
         service_pause(service, false, 0, &error) < 0)
         log_message("%s", error.text);
-    if (now_ns >= next_drain_ns(service))
+    if (clock_now_ns() >= next_drain_ns(service))
         service_drain(service);
-    if (now_ns >= *watchdog_due_ns) {
-        bool watched = sd_watchdog_enabled(0, &watchdog_us) > 0;
-
-        sd_notify(0, "WATCHDOG=1");
-        *watchdog_due_ns = watched ? now_ns + watchdog_us * 1000 / 3 : UINT64_MAX;
-    }
-    return MIN(MIN(next_drain_ns(service), *watchdog_due_ns), service->resume_ns ?: UINT64_MAX);
+    return 0;
 }
 
-static int serve(struct service *service, int signals, struct error *error)
+/* Runs before each wait, since any request may have changed what is due. */
+static int set_timer(sd_event_source *timer, void *context)
 {
-    enum {
-        SIGNALS,
-        KERNEL,
-        HTTP,
-        CONTROL,
-        SOURCES
-    };
-    struct signalfd_siginfo received;
-    uint64_t watchdog_due_ns = 0;
+    const struct service *service = context;
+    uint64_t due_ns = MIN(next_drain_ns(service), service->resume_ns ?: UINT64_MAX);
 
-    for (int result = 0;;) {
-        uint64_t due_ns = keep_time(service, &watchdog_due_ns);
-        struct timespec timeout = clock_timespec(due_ns - MIN(due_ns, clock_now_ns()));
-        struct pollfd sources[SOURCES] = {
-            [SIGNALS] = {signals, POLLIN, 0},
-            [KERNEL] = {collector_fd(service->collector), POLLIN, 0},
-            [HTTP] = {service->http.channel, POLLIN, 0},
-            [CONTROL] = {service->control.poll_fd, POLLIN, 0},
-        };
+    return sd_event_source_set_time(timer, howmany(due_ns, NS_PER_US));
+}
 
-        if (ppoll(sources, SOURCES, &timeout, nullptr) < 0 && errno != EINTR)
-            return error_set(error, errno, "cannot wait for work: %m");
-        if (sources[KERNEL].revents && collector_attend(service->collector))
-            service_drain(service);
-        if (sources[SIGNALS].revents && read(signals, &received, sizeof(received)) > 0) {
-            if (received.ssi_signo != SIGHUP)
-                return 0;
-            service_reload(service);
-        }
-        if (sources[HTTP].revents && (result = answer_http(service, error)) < 0)
-            return result;
-        if (sources[CONTROL].revents)
-            control_server_attend(&service->control);
-    }
+static int on_notices(sd_event_source *, int, uint32_t, void *context)
+{
+    struct service *service = context;
+
+    if (collector_attend(service->collector))
+        service_drain(service);
+    return 0;
+}
+
+static int on_control(sd_event_source *, int, uint32_t, void *server)
+{
+    control_server_attend(server);
+    return 0;
+}
+
+/* A reload may replace the collector, and so the descriptor of its notices. */
+static int on_hangup(sd_event_source *, const struct signalfd_siginfo *, void *notices)
+{
+    struct service *service = sd_event_source_get_userdata(notices);
+
+    sd_event_source_set_enabled(notices, SD_EVENT_OFF);
+    service_reload(service);
+    sd_event_source_set_io_fd(notices, collector_fd(service->collector));
+    return MIN(sd_event_source_set_enabled(notices, SD_EVENT_ON), 0);
+}
+
+static int serve(struct service *service, struct error *error)
+{
+    CLEANUP(sd_event_unrefp) sd_event *loop = nullptr;
+    CLEANUP(sd_event_source_unrefp) sd_event_source *timer = nullptr;
+    CLEANUP(sd_event_source_unrefp) sd_event_source *notices = nullptr;
+    int control_fd = service->control.poll_fd, result;
+
+    /* A signal with no handler ends the loop. */
+    if ((result = sd_event_new(&loop)) < 0 ||
+        (result = sd_event_add_time(loop, &timer, CLOCK_MONOTONIC, 0, 1, on_time, service)) < 0 ||
+        (result = sd_event_source_set_enabled(timer, SD_EVENT_ON)) < 0 ||
+        (result = sd_event_source_set_prepare(timer, set_timer)) < 0 ||
+        (result = sd_event_add_io(loop, &notices, collector_fd(service->collector), EPOLLIN,
+                                  on_notices, service)) < 0 ||
+        (result = sd_event_add_io(loop, nullptr, service->http.channel, EPOLLIN, on_http,
+                                  service)) < 0 ||
+        (control_fd >= 0 && (result = sd_event_add_io(loop, nullptr, control_fd, EPOLLIN,
+                                                      on_control, &service->control)) < 0) ||
+        (result = sd_event_add_signal(loop, nullptr, SIGHUP, on_hangup, notices)) < 0 ||
+        (result = sd_event_add_signal(loop, nullptr, SIGINT, nullptr, nullptr)) < 0 ||
+        (result = sd_event_add_signal(loop, nullptr, SIGTERM, nullptr, nullptr)) < 0)
+        return error_set(error, -result, "cannot make the event loop: %s", strerror(-result));
+    log_message("serving %s://%s/metrics", service->http.scheme,
+                listen_address_format(&service->http.address).text);
+    sd_notify(0, "READY=1");
+    if ((result = sd_event_set_watchdog(loop, true)) >= 0)
+        result = sd_event_loop(loop);
+    if (result == -EPIPE)
+        return error_set(error, EPIPE, "the HTTP process has ended");
+    return result < 0 ? error_set(error, -result, "cannot wait for work: %s", strerror(-result))
+                      : 0;
 }
 
 static int start(struct service *service, struct error *error)
@@ -183,17 +206,8 @@ int service_run(struct configuration *configuration, struct error *error)
     sigprocmask(SIG_BLOCK, &handled, nullptr);
     signal(SIGPIPE, SIG_IGN);
 
-    int result = start(&service, error);
-    CLEANUP(closep) int signals = signalfd(-1, &handled, SFD_CLOEXEC);
+    int result = start(&service, error) ?: serve(&service, error);
 
-    if (result == 0 && signals < 0)
-        result = error_set(error, errno, "cannot watch for signals: %m");
-    if (result == 0) {
-        log_message("serving %s://%s/metrics", service.http.scheme,
-                    listen_address_format(&service.http.address).text);
-        sd_notify(0, "READY=1");
-        result = serve(&service, signals, error);
-    }
     stop(&service);
     return result;
 }

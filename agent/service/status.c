@@ -13,8 +13,9 @@ static void report_configuration(json_object *root, const struct service *servic
     json_add_text(object, "file", current->file.path);
     json_add_text(object, "listen", listen_address_format(&service->http.address).text);
     json_add_text(object, "accounting", accounting_names[request->settings.accounting]);
-    json_add_real(object, "budget_percent", 100 * request->settings.budget);
-    json_add_real(object, "interval_seconds", (double)current->interval_ns * SECONDS_PER_NS);
+    json_add_real(object, "budget_percent", "%.6g", 100 * request->settings.budget);
+    json_add_real(object, "interval_seconds", "%.6g",
+                  (double)current->interval_ns * SECONDS_PER_NS);
     json_add_cpus(object, "cpus", &request->cpus);
     for (enum scope_kind kind = 0; kind < SCOPE_COUNT; kind++) {
         const struct scope *scope = &service->totals.scopes[kind];
@@ -39,9 +40,10 @@ static void report_events(json_object *root, const struct totals *totals)
         json_add_text(item, "pmu", event->pmu);
         json_add_flag(item, "up", event->up);
         if (times->enabled_ns)
-            json_add_real(item, "coverage", (double)times->running_ns / (double)times->enabled_ns);
+            json_add_real(item, "coverage", "%.6g",
+                          (double)times->running_ns / (double)times->enabled_ns);
         if (event->enabled_ns)
-            json_add_real(item, "recent_coverage",
+            json_add_real(item, "recent_coverage", "%.6g",
                           (double)event->running_ns / (double)event->enabled_ns);
     }
 }
@@ -106,7 +108,7 @@ int service_status(const struct service *service, bool with_registers, char **te
                     (int64_t)((now_ns - service->started_ns) / NS_PER_SECOND));
     json_add_flag(root, "paused", service->paused);
     if (service->resume_ns > now_ns)
-        json_add_real(root, "resumes_in_seconds",
+        json_add_real(root, "resumes_in_seconds", "%.6g",
                       (double)(service->resume_ns - now_ns) * SECONDS_PER_NS);
     report_configuration(root, service);
     report_cpu_modes(root, service->totals.latest);

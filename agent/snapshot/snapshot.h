@@ -114,6 +114,7 @@ struct snapshot_row {
 
 struct snapshot {
     uint64_t time_ns; /* CLOCK_MONOTONIC */
+    uint64_t wall_ns; /* CLOCK_REALTIME, at the same moment */
     uint64_t span_ns; /* since the drain before */
     uint64_t lost[LOSS_REASON_COUNT];
     uint64_t lost_ns[LOSS_REASON_COUNT]; /* the CPU time whose counts that touched */
@@ -141,7 +142,7 @@ uint32_t snapshot_add_string(struct snapshot *snapshot, const char *text);
 void snapshot_add_row(struct snapshot *snapshot, const struct snapshot_row *row,
                       const uint64_t *counts);
 
-/* Whether every index in it leads somewhere, and every text ends. Consumers rely on both. */
+/* Whether every index in it leads somewhere, which consumers rely on. */
 bool snapshot_is_sound(const struct snapshot *snapshot);
 
 /* Names them in the log, unless there are none. */

@@ -4,14 +4,6 @@
 
 #include "snapshot/snapshot.h"
 
-#define IS_TERMINATED(text) (memchr(text, '\0', sizeof(text)) != nullptr)
-
-/* To load any other byte as a bool is undefined. */
-static bool is_boolean(const bool *flag)
-{
-    return *(const unsigned char *)flag <= 1;
-}
-
 static bool columns_are_sound(const struct snapshot *snapshot)
 {
     bool sound =
@@ -20,9 +12,7 @@ static bool columns_are_sound(const struct snapshot *snapshot)
     for (size_t i = 0; sound && i < snapshot->columns.count; i++) {
         const struct snapshot_column *column = &snapshot->columns.items[i];
 
-        sound = IS_TERMINATED(column->name) && IS_TERMINATED(column->help) &&
-                IS_TERMINATED(column->core_type) && is_boolean(&column->available) &&
-                is_boolean(&column->silent) && isfinite(column->scale) && column->scale > 0;
+        sound = isfinite(column->scale) && column->scale > 0;
     }
     return sound;
 }
@@ -34,16 +24,13 @@ static bool events_are_sound(const struct snapshot *snapshot)
     for (size_t i = 0; sound && i < snapshot->events.count; i++) {
         const struct snapshot_event *event = &snapshot->events.items[i];
 
-        sound = IS_TERMINATED(event->name) && IS_TERMINATED(event->spec) &&
-                IS_TERMINATED(event->pmu) && is_boolean(&event->up) && is_boolean(&event->gauge) &&
-                (event->column == NO_COLUMN || (event->column >= COLUMN_FIRST_EVENT &&
+        sound = (event->column == NO_COLUMN || (event->column >= COLUMN_FIRST_EVENT &&
                                                 event->column < (int32_t)snapshot->columns.count));
     }
     for (size_t i = 0; sound && i < snapshot->uncore.count; i++) {
         const struct snapshot_uncore *reading = &snapshot->uncore.items[i];
 
-        sound = reading->event < snapshot->events.count && IS_TERMINATED(reading->pmu) &&
-                isfinite(reading->value);
+        sound = reading->event < snapshot->events.count && isfinite(reading->value);
     }
     return sound;
 }
@@ -55,9 +42,7 @@ static bool cpus_are_sound(const struct snapshot *snapshot, struct cpu_list *lis
         const struct snapshot_cpu *cpu = &snapshot->cpus.items[i];
 
         if (cpu->id >= CPU_LIMIT || (i > 0 && cpu->id <= cpu[-1].id) ||
-            cpu_list_has(&snapshot->unwatched, cpu->id) || !is_boolean(&cpu->active) ||
-            !is_boolean(&cpu->overflow_accounting) || !IS_TERMINATED(cpu->description.model) ||
-            !IS_TERMINATED(cpu->description.core_type))
+            cpu_list_has(&snapshot->unwatched, cpu->id))
             return false;
         cpu_list_add(listed, cpu->id);
     }
@@ -74,8 +59,7 @@ static bool rows_are_sound(const struct snapshot *snapshot, const struct cpu_lis
 
         sound = row->cpu < CPU_LIMIT && cpu_list_has(cpus, row->cpu) && row->slot < SLOT_LIMIT &&
                 row->cgroup < snapshot->strings.count &&
-                strnlen(snapshot_cgroup(snapshot, row), CGROUP_NAME_SIZE) < CGROUP_NAME_SIZE &&
-                IS_TERMINATED(row->thread_name) && IS_TERMINATED(row->process_name);
+                strnlen(snapshot_cgroup(snapshot, row), CGROUP_NAME_SIZE) < CGROUP_NAME_SIZE;
     }
     for (size_t i = 0; sound && i < snapshot->departed.count; i++)
         sound = snapshot->departed.items[i] < SLOT_LIMIT;

@@ -76,6 +76,7 @@ void frame_extend(struct frame *frame, const struct snapshot *snapshot)
 {
     extend_uncore(frame, snapshot);
     frame->span_ns += snapshot->span_ns;
+    frame->wall_ns = snapshot->wall_ns;
     for (size_t i = 0; i < frame->column_count; i++) {
         const struct snapshot_column *latest = &snapshot->columns.items[i];
         struct frame_column *column = &frame->columns[i];

@@ -46,6 +46,7 @@ struct frame_uncore {
 
 struct frame {
     uint64_t start_ns, span_ns;
+    uint64_t wall_ns; /* the time of day at its end */
     struct frame_column columns[COLUMN_LIMIT];
     size_t column_count;
     struct ratio ratios[RATIO_LIMIT];

@@ -48,7 +48,7 @@ static void print_figures(FILE *out, const struct frame *header, const struct fr
         for (size_t j = 0; j < frame->column_count; j++)
             if (strcmp(header->columns[i].name, frame->columns[j].name) == 0 &&
                 !isnan(tally_value(frame, tally, j)))
-                print_count(out, frame, tally, j);
+                fputs(count_digits(frame, tally, j).text, out);
     }
     for (size_t i = 0; i < header->ratio_count; i++) {
         if (!frame_has_ratio(header, i))
@@ -73,7 +73,7 @@ void print_csv(struct printer *printer, size_t rows)
         *printer->header = *table->frame;
         print_header(out, printer->header, scope);
     }
-    snprintf(times, sizeof(times), "%.3f,%.6f,", print_wall_time(table->frame),
+    snprintf(times, sizeof(times), "%.3f,%.6f,", (double)table->frame->wall_ns * SECONDS_PER_NS,
              frame_seconds(table->frame));
     for (size_t i = 0; i < rows; i++) {
         const struct row *row = table->order.items[i];

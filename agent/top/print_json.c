@@ -1,113 +1,72 @@
-#include <inttypes.h>
-#include <json-c/json.h>
 #include <math.h>
 
+#include "base/json.h"
 #include "top/print.h"
 #include "top/script_text.h"
 
-static void print_string(FILE *out, const char *text)
+static void add_tally(json_object *object, const struct frame *frame, const struct tally *tally)
 {
-    json_object *string = json_object_new_string(text);
+    json_object *counts = json_add_object(object, "counts");
+    json_object *ratios = json_add_object(object, "ratios");
 
-    if (!string)
-        memory_exhausted();
-    fputs(json_object_to_json_string_ext(string, JSON_C_TO_STRING_NOSLASHESCAPE), out);
-    json_object_put(string);
+    for (size_t i = 0; i < frame->column_count; i++)
+        if (!isnan(tally_value(frame, tally, i)))
+            json_add_digits(counts, frame->columns[i].name, count_digits(frame, tally, i).text);
+    for (size_t i = 0; i < frame->ratio_count; i++)
+        if (!isnan(tally_ratio(frame, tally, i)))
+            json_add_real(ratios, frame->ratios[i].name, "%.6g", tally_ratio(frame, tally, i));
 }
 
-/* The names of counts and ratios are identifiers, and need no escapes. */
-static void print_key(FILE *out, bool *first, const char *name)
-{
-    fputs(*first ? "\"" : ",\"", out);
-    fputs(name, out);
-    fputs("\":", out);
-    *first = false;
-}
-
-static void print_tally(FILE *out, const struct frame *frame, const struct tally *tally)
-{
-    bool first = true;
-
-    fputs("\"counts\":{", out);
-    for (size_t i = 0; i < frame->column_count; i++) {
-        if (isnan(tally_value(frame, tally, i)))
-            continue;
-        print_key(out, &first, frame->columns[i].name);
-        print_count(out, frame, tally, i);
-    }
-    fputs("},\"ratios\":{", out);
-    first = true;
-    for (size_t i = 0; i < frame->ratio_count; i++) {
-        if (isnan(tally_ratio(frame, tally, i)))
-            continue;
-        print_key(out, &first, frame->ratios[i].name);
-        fprintf(out, "%.6g", tally_ratio(frame, tally, i));
-    }
-    fputs("}}", out);
-}
-
-static void print_row(FILE *out, const struct table *table, const struct row *row)
+static void add_row(json_object *object, const struct table *table, const struct row *row)
 {
     enum top_scope scope = table->query.scope;
 
-    fputc('{', out);
     if (scope_labels[scope].id)
-        fprintf(out, "\"%s\":%u,", scope_labels[scope].id, row->subject->id.number);
+        json_add_number(object, scope_labels[scope].id, row->subject->id.number);
     if (scope == BY_THREAD)
-        fprintf(out, "\"tid\":%u,", row->subject->id.tid);
-    print_key(out, &(bool){true}, scope_labels[scope].name);
-    print_string(out, row->subject->name);
+        json_add_number(object, "tid", row->subject->id.tid);
+    json_add_text(object, scope_labels[scope].name, row->subject->name);
     if (!scope_labels[scope].id)
-        fprintf(out, ",\"processes\":%u", row->tally->processes);
-    fputs(row->life & TASK_STARTED ? ",\"started\":true" : "", out);
-    fputs(row->life & TASK_ENDED ? ",\"ended\":true," : ",", out);
-    print_tally(out, table->frame, row->tally);
+        json_add_number(object, "processes", row->tally->processes);
+    if (row->life & TASK_STARTED)
+        json_add_flag(object, "started", true);
+    if (row->life & TASK_ENDED)
+        json_add_flag(object, "ended", true);
+    add_tally(object, table->frame, row->tally);
 }
 
-static void print_machine_wide(FILE *out, const struct frame *frame)
+static void add_machine_wide(json_object *root, const struct frame *frame)
 {
-    bool first = true;
+    json_object *uncore = json_add_object(root, "uncore"), *lost = json_add_object(root, "lost");
+    json_object *unwatched = json_add_array(root, "unwatched_cpus");
 
-    fputs(",\"uncore\":{", out);
-    for (size_t i = 0; i < frame->uncore_count; i++) {
-        if (!frame->uncore[i].whole)
-            continue;
-        print_key(out, &first, frame->uncore[i].name);
-        fprintf(out, "%.15g", frame->uncore[i].value);
-    }
-    fputs("},\"lost\":{", out);
-    first = true;
-    for (size_t i = 0; i < LOSS_REASON_COUNT; i++) {
-        if (!frame->lost[i])
-            continue;
-        print_key(out, &first, loss_reason_names[i]);
-        fprintf(out, "%" PRIu64, frame->lost[i]);
-    }
-    fputs("},\"unwatched_cpus\":[", out);
-    first = true;
-    cpu_list_for_each (cpu, &frame->unwatched) {
-        fprintf(out, "%s%u", first ? "" : ",", cpu);
-        first = false;
-    }
-    fputc(']', out);
+    for (size_t i = 0; i < frame->uncore_count; i++)
+        if (frame->uncore[i].whole)
+            json_add_real(uncore, frame->uncore[i].name, "%.15g", frame->uncore[i].value);
+    for (size_t i = 0; i < LOSS_REASON_COUNT; i++)
+        if (frame->lost[i])
+            json_add_number(lost, loss_reason_names[i], (int64_t)frame->lost[i]);
+    cpu_list_for_each (cpu, &frame->unwatched)
+        json_object_array_add(unwatched, json_object_new_uint64(cpu));
 }
 
 void print_json(const struct printer *printer, size_t rows)
 {
     const struct table *table = &printer->table;
-    FILE *out = printer->out;
+    CLEANUP(json_object_putp) json_object *root = json_object_new_object();
 
-    fprintf(out, "{\"time\":%.3f,\"seconds\":%.6f,\"by\":\"%s\",\"source\":\"%s\",\"rows\":[",
-            print_wall_time(table->frame), frame_seconds(table->frame),
-            top_scope_names[table->query.scope], printer->agent ? "agent" : "local");
-    for (size_t i = 0; i < rows; i++) {
-        fputs(i ? "," : "", out);
-        print_row(out, table, table->order.items[i]);
-    }
-    fputs("],\"total\":{", out);
-    print_tally(out, table->frame, tally_in(table->total));
-    print_machine_wide(out, table->frame);
+    json_add_real(root, "time", "%.3f", (double)table->frame->wall_ns * SECONDS_PER_NS);
+    json_add_real(root, "seconds", "%.6f", frame_seconds(table->frame));
+    json_add_text(root, "by", top_scope_names[table->query.scope]);
+    json_add_text(root, "source", printer->agent ? "agent" : "local");
+
+    json_object *items = json_add_array(root, "rows");
+
+    for (size_t i = 0; i < rows; i++)
+        add_row(json_add_item(items), table, table->order.items[i]);
+    add_tally(json_add_object(root, "total"), table->frame, tally_in(table->total));
+    add_machine_wide(root, table->frame);
     if (printer->settings->command)
-        fprintf(out, ",\"exit_status\":%d", printer->exit_status);
-    fputs("}\n", out);
+        json_add_number(root, "exit_status", printer->exit_status);
+    json_print_line(printer->out, root);
 }

@@ -1,14 +1,15 @@
 /* What JSON and CSV share. */
 #pragma once
 
-#include <stdio.h>
-
 #include "top/frame.h"
 #include "top/subject.h"
 
+struct digits {
+    char text[32];
+};
+
 /* A count is exact if it is a whole number. */
-void print_count(FILE *out, const struct frame *frame, const struct tally *tally, size_t column);
-double print_wall_time(const struct frame *frame);
+struct digits count_digits(const struct frame *frame, const struct tally *tally, size_t column);
 
 struct scope_labels {
     const char *id, *name; /* `id` may be NULL */

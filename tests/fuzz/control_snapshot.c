@@ -1,16 +1,16 @@
 /* What the agent sends: any body is refused, or is a snapshot that the exporter and pmu-top can
- * take whole, and that encodes to the same bytes.
+ * take whole, and that comes through a second encoding unchanged.
  *
  * Random bytes would seldom get past the first count, so an input is a list of edits to a sound
- * message. An edit can fill the whole of a text, which takes its terminator away. */
+ * message. */
 #include <assert.h>
 #include <errno.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "base/cleanup.h"
-#include "control/protocol.h"
 #include "export/metrics.h"
+#include "snapshot/encoding.h"
 #include "top/print.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -26,15 +26,20 @@ enum {
         1 << 16 /* the exporter's memory follows the highest, which makes larger ones slow */
 };
 
+static void encode(struct bytes *bytes, const struct snapshot *snapshot)
+{
+    CLEANUP(snapshot_encoder_reset) struct snapshot_encoder encoder = {};
+
+    snapshot_encode(&encoder, snapshot, bytes);
+}
+
 static void encode_sample(struct bytes *message)
 {
     static const struct snapshot_column columns[] = {
         {"cycles", "", 1, .available = true},
         {"instructions", "", 1, .available = true, .core_type = "cpu_core"}};
     CLEANUP(snapshot_destroy) struct snapshot sample;
-    char long_path[CGROUP_NAME_SIZE] = "/";
 
-    memset(long_path + 1, 'a', sizeof(long_path) - 2);
     snapshot_init(&sample);
     sample.time_ns = sample.span_ns = 1000000000;
     cpu_list_add(&sample.unwatched, 2);
@@ -52,7 +57,7 @@ static void encode_sample(struct bytes *message)
             .cpu = i,
             .pid = 7,
             .tid = 7 + i,
-            .cgroup = snapshot_add_string(&sample, i ? "/a" : long_path),
+            .cgroup = snapshot_add_string(&sample, i ? "/a" : "/a/b"),
             .thread_name = "thread",
             .process_name = "process",
         };
@@ -61,7 +66,7 @@ static void encode_sample(struct bytes *message)
             (struct snapshot_cpu){.id = i, .active = true, .columns = UINT64_MAX};
         snapshot_add_row(&sample, &row, (const uint64_t[COLUMN_LIMIT]){1, 2, 0, 3, 4, 5, 6});
     }
-    message_add_snapshot(message, MESSAGE_SNAPSHOT, &sample);
+    encode(message, &sample);
 }
 
 /* Half of the codes change one byte, and the last moves the end of the body. */
@@ -132,14 +137,17 @@ static void feed_top(const struct snapshot *snapshot, FILE *out, size_t variety)
     printer.out = nullptr;
 }
 
-static void check_encodes_to(const struct snapshot *snapshot, const char *body, size_t size)
+static void check_encodes_alike(const struct snapshot *snapshot)
 {
-    struct bytes again = {};
+    CLEANUP(snapshot_destroy) struct snapshot copy = {};
+    struct bytes first = {}, second = {};
 
-    message_add_snapshot(&again, MESSAGE_SNAPSHOT, snapshot);
-    assert(again.count == sizeof(struct message_header) + size);
-    assert(memcmp(again.items + sizeof(struct message_header), body, size) == 0);
-    free(again.items);
+    encode(&first, snapshot);
+    assert(snapshot_decode(&copy, first.items, first.count) == 0);
+    encode(&second, &copy);
+    assert(first.count == second.count && memcmp(first.items, second.items, first.count) == 0);
+    free(first.items);
+    free(second.items);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -151,11 +159,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!sample.count)
         encode_sample(&sample);
 
-    size_t sound_size = sample.count - sizeof(struct message_header);
+    size_t sound_size = sample.count;
     struct bytes body = {.count = sound_size, .capacity = sound_size + 64};
 
     body.items = memory_new(body.capacity, 1);
-    memcpy(body.items, sample.items + sizeof(struct message_header), sound_size);
+    memcpy(body.items, sample.items, sound_size);
     for (size_t at = 0; at + sizeof(edit) <= size; at += sizeof(edit)) {
         memcpy(&edit, data + at, sizeof(edit));
         apply(&edit, &body);
@@ -163,16 +171,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     /* Of just this size, so that ASan sees a read past its end. */
     CLEANUP(freep) char *exact = memcpy(memory_new(body.count, 1), body.items, body.count);
-    int result = message_read_snapshot(&snapshot, exact, body.count);
+    int result = snapshot_decode(&snapshot, exact, body.count);
 
     free(body.items);
-    assert(result == 0 || (result == -EPROTO && size >= sizeof(edit)));
+    assert(result == 0 ||
+           ((result == -EPROTO || result == -EPROTONOSUPPORT) && size >= sizeof(edit)));
     if (result == 0) {
         CLEANUP(fclosep) FILE *out = fopen("/dev/null", "we");
 
         feed_exporter(&snapshot, out);
         feed_top(&snapshot, out, size);
-        check_encodes_to(&snapshot, exact, body.count);
+        check_encodes_alike(&snapshot);
     }
     return 0;
 }
