@@ -79,8 +79,8 @@ static __always_inline int flush_cpu(const struct flush_request *request, bool w
     return FLUSH_DONE;
 }
 
-/* The agent runs one of these two on each CPU. Some kernels refuse the first, so it is loaded
- * ahead of all others. */
+/* The agent runs one of these two on each CPU. Some kernels refuse the first, so it comes first in
+ * the file: then the load fails before any other program has been verified. */
 SEC("raw_tp")
 int flush_with_times(const struct flush_request *request)
 {
@@ -113,7 +113,8 @@ static __always_inline void timing_start(struct cpu_record *cpu)
     cpu->clock_cost_ns = timing_lap(cpu);
 }
 
-/* For the rare reasons to look closely at the task that leaves. Global, to be verified once. */
+/* For a task that leaves the CPU after getting it unseen, after a rename, or for the last time. A
+ * global function is verified only once. */
 __noinline int examine_leaving_task(int preempted)
 {
     struct task_struct *prev = bpf_get_current_task_btf();
@@ -200,7 +201,8 @@ int on_overflow(void *context)
     struct task_record *record = record_at(cpu->running);
     __u32 event = cpu->open_events & 1U << bpf_get_attach_cookie(context);
 
-    /* A switch is under way, or was missed. Then the next one is the better judge. */
+    /* The current task is not the one being charged, so exact events are left to the next switch,
+     * which knows whose they are. */
     if (cpu->task != bpf_get_current_task())
         event &= ~cpu->exact;
     if (record)
@@ -225,7 +227,7 @@ static __always_inline void report_relabelled(struct task_struct *changed, bool 
     }
 }
 
-/* A switch must never find the CPU's record busy, so this cannot be preempted. */
+/* Preemption is off, because a switch that found the CPU's record busy would be missed. */
 static __always_inline int change_labels(struct task_struct *changed, bool renaming)
 {
     struct task_struct *task = bpf_get_current_task_btf();

@@ -20,7 +20,8 @@ static __always_inline __u32 bank_take_record(struct cpu_record *cpu)
     if (cpu->open.newest && index % CHUNK_RECORDS)
         return index;
 
-    /* The alarm moves when chunks return. Until then, do not fight over an empty pool's lock. */
+    /* A CPU that found the pool empty takes its lock again only once chunks have come back, which
+     * moves the alarm. */
     __u64 alarm = chunk_alarm;
 
     if (cpu->pool_empty_at == alarm || bpf_map_pop_elem(&free_chunks, &index)) {
@@ -57,7 +58,7 @@ static __always_inline __u32 bank_open_record(struct cpu_record *cpu, const stru
     return index;
 }
 
-/* The entry with this tag, else one from an earlier generation, else any. */
+/* Returns the entry with this tag, or one to replace: from an earlier bank if there is one. */
 static __always_inline struct index_entry *index_find(struct cpu_record *cpu, __u32 tag)
 {
     __u32 key = cpu_id(cpu) * index_sets + (tag & (index_sets - 1));

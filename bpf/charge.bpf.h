@@ -10,7 +10,8 @@ enum {
     LONGEST_TICK_NS = 10000000
 };
 
-/* An interrupt that finds the record busy gives up, and the next charge collects its share. */
+/* Guards the CPU's record against an interrupt, which gives up if it finds the record busy. The
+ * counters run on, so the next charge collects its share. */
 static __always_inline bool cpu_enter(struct cpu_record *cpu)
 {
     if (cpu->busy)
@@ -117,8 +118,17 @@ static __always_inline void stint_recover(struct cpu_record *cpu, const struct t
         record->first = (struct life){};
 }
 
-/* Makes sure that the running record is the current task's, with the name that a rename gave it.
- * True if a rename has still not copied the name. */
+/* Makes sure that the running record is the current task's, and has its present name.
+ *
+ * A rename's tracepoint comes before the name is copied. So the new stint's record opens with the
+ * old name and `unnamed` set, and the next charge fills the name in. That charge may come too soon:
+ *
+ *     The task                       An interrupt or a switch on its CPU
+ *     tracepoint: opens a record
+ *                                    charge: the name is still the old one
+ *     copies the name
+ *
+ * Then this returns true, and the caller has the task's next stint wait for the name instead. */
 static __always_inline bool stint_confirm(struct cpu_record *cpu, const struct task_view *view)
 {
     if (cpu->task != (__u64)view->task)
@@ -155,9 +165,15 @@ static __always_inline __u64 task_lag_ns(struct task_struct *task)
     return bpf_ktime_get_ns() - task->se.sum_exec_runtime;
 }
 
-/* Corrects the running record's CPU time, which the kernel adds only at ticks and switches. Pieces
- * between two changes of label go by the clock. How much the first piece was short shows as a fall
- * in the lag, once the kernel has caught up. */
+/* Divides CPU time among the pieces of a stint whose labels changed. The kernel adds that time only
+ * at ticks and switches, so it would all go to the piece that is running at the next one.
+ *
+ * A task's lag is the clock less its CPU time. The lag grows while the kernel is behind, and falls
+ * when it catches up. So a rise in the lag is time that the running piece has used, and is advanced
+ * to it. A fall below the lag at the first change is time that the first piece had used by then.
+ *
+ * Invariant: after the last piece, every advance has been taken back, so the pieces add up to the
+ * kernel's own total. */
 static __always_inline void split_correct(struct cpu_record *cpu, struct task_struct *task,
                                           bool last)
 {
@@ -169,7 +185,7 @@ static __always_inline void split_correct(struct cpu_record *cpu, struct task_st
 
     if (!first || !record)
         return;
-    /* Any more is time that a hypervisor or interrupts took. */
+    /* A lag of more than a tick is time that a hypervisor or interrupts took. */
     if (advance_ns > LONGEST_TICK_NS)
         advance_ns = LONGEST_TICK_NS;
     first->charged.of[LIFE_CPU_NS] += shortfall_ns;

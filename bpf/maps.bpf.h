@@ -91,7 +91,7 @@ static __always_inline struct task_record *record_at(__u32 index)
 
 static __always_inline __u32 cpu_id(const struct cpu_record *cpu)
 {
-    return cpu->bank_id >> 48;
+    return cpu->bank_id >> BANK_CPU_SHIFT;
 }
 
 static __always_inline void wake_agent(enum notice_kind kind, __u64 subject)

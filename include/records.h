@@ -11,6 +11,7 @@ enum {
     INDEX_WAYS = 8,
     WAITER_LIMIT = 512,    /* on one CPU */
     RELABELLED_LIMIT = 64, /* such notices between two drains */
+    BANK_CPU_SHIFT = 48,   /* in a bank's id, below which is its generation */
     CGROUP_BEFORE = 0,     /* as an id: that of the thread's record before this one */
 
     TIMED_SWITCH_PERIOD = 251, /* prime, so that the sample does not lock onto a ring of tasks */
@@ -78,7 +79,7 @@ struct task_record {
     __u64 process_started_ns;
     __u64 opened_ns, exited_ns;
     struct life first; /* the thread's own totals, when the record was opened */
-    __u64 bank_id;     /* CPU and generation */
+    __u64 bank_id;
     struct task_key key;
     __u32 uid;
     __u32 changes;    /* of labels, since the thread's first record in this bank */
@@ -87,6 +88,10 @@ struct task_record {
     __u64 events[TASK_EVENT_LIMIT];
 };
 
+static_assert(__builtin_offsetof(struct task_record, events) + sizeof(__u64[TASK_EVENT_LIMIT]) ==
+                  sizeof(struct task_record),
+              "the maps cut a record short within its events");
+
 /* Finds a thread's open record. Only a cache: a miss costs one more record. */
 struct index_set {
     struct index_entry {
@@ -94,6 +99,8 @@ struct index_set {
         __u32 record;
     } ways[INDEX_WAYS];
 };
+
+static_assert(sizeof(struct index_set) == 64, "a set is one cache line");
 
 /* What happened on one CPU between two flushes. */
 struct bank {
@@ -130,7 +137,7 @@ struct cpu_record {
     __u8 is_split;
     __u32 running;  /* the record that is being charged */
     __u64 task;     /* the address of its task; 0 if not known */
-    __u64 bank_id;  /* for new records: CPU << 48 | generation, whose low bit is the open bank */
+    __u64 bank_id;  /* of the open bank; its low bit says which of the two that is */
     __u64 switches; /* since loading */
     __u32 until_timed;
     __u32 exact; /* mask of the events that are read at every switch */
@@ -187,5 +194,6 @@ static inline bool rise_is_a_jump(__u64 rise)
 
 static inline __u32 fixed_record_index(__u64 bank_id, enum fixed_record which)
 {
-    return (__u32)(bank_id >> 48) * FIXED_PER_CPU + (__u32)(bank_id & 1) * FIXED_PER_BANK + which;
+    return (__u32)(bank_id >> BANK_CPU_SHIFT) * FIXED_PER_CPU +
+           (__u32)(bank_id & 1) * FIXED_PER_BANK + which;
 }

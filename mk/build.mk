@@ -1,6 +1,12 @@
 # Compiling and linking. Every file in agent/cmd is a program; the rest is one archive, from which
 # each program takes, and links the libraries for, only what it uses.
 
+# One short line for each file. V=1 shows the commands instead, and -s nothing.
+ifndef V
+.SILENT:
+endif
+SAY = $(if $(V)$(findstring s,$(firstword -$(MAKEFLAGS))),,printf '  %-5s %s\n' $1 $(patsubst $(BUILD)/%,%,$2);)
+
 STANDARD := -std=gnu23
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla -Wwrite-strings \
 	-Wstrict-prototypes -Wmissing-prototypes $(WERROR)
@@ -11,9 +17,9 @@ COMPILE = $(CC) $(STANDARD) $(TARGET_FLAGS) $(WARNINGS) $(INCLUDES) $(DEFINES) \
 	-fstack-protector-strong $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(TARGET_FLAGS) $(CFLAGS) -Wl,--as-needed,-z,relro,-z,now $(LDFLAGS)
 LIBRARIES := -lbpf -lmicrohttpd -lgnutls -ldeflate -lcap -ljson-c -lunistring -linih -lsystemd -lm
-LIBRARIES += -ldw -lelf -liberty -lprotobuf-c
+LIBRARIES += -ldw -lelf -lprotobuf-c
 LIBRARIES += -lncursesw
-LINK_SUITE = mkdir -p $(@D) && $(LINK) $(filter %.o,$^) $(ARCHIVE) -lcmocka $(LIBRARIES) -o $@
+LINK_SUITE = $(call SAY,LINK,$@) mkdir -p $(@D) && $(LINK) $(filter %.o,$^) $(ARCHIVE) -lcmocka $(LIBRARIES) -o $@
 
 BPF_FLAGS := -target bpf -mcpu=v3 $(STANDARD) -O2 -g -Wall -Wextra -Wno-unused-parameter \
 	$(WERROR) -Ivmlinux -Iinclude
@@ -42,7 +48,7 @@ compiler:
 vpath %.bpf.c bpf
 $(BUILD)/obj/%.bpf.o: %.bpf.c $(FLAGS_STAMP) | compiler
 	@mkdir -p $(@D)
-	$(CLANG) $(BPF_FLAGS) -MMD -MP -MT $@ -MF $(@:.o=.d) -c $< -o $@.debug
+	$(call SAY,BPF,$<) $(CLANG) $(BPF_FLAGS) -MMD -MP -MT $@ -MF $(@:.o=.d) -c $< -o $@.debug
 	$(BPFTOOL) gen object $@ $@.debug
 
 # Generated code is not ours to lint.
@@ -52,7 +58,7 @@ $(BUILD)/skeleton/%.skel.h: $(BUILD)/obj/%.bpf.o
 
 $(BUILD)/obj/%.o: %.c $(FLAGS_STAMP) | $(SKELETONS)
 	@mkdir -p $(@D)
-	$(COMPILE) -MD -MP -c $< -o $@
+	$(call SAY,CC,$<) $(COMPILE) -MD -MP -c $< -o $@
 
 $(ARCHIVE): $(ARCHIVE_SOURCES:%.c=$(BUILD)/obj/%.o)
 	rm -f $@
@@ -60,6 +66,6 @@ $(ARCHIVE): $(ARCHIVE_SOURCES:%.c=$(BUILD)/obj/%.o)
 
 $(BUILD)/bin/%: $(BUILD)/obj/agent/cmd/%.o $(ARCHIVE)
 	@mkdir -p $(@D)
-	$(LINK) $^ $(LIBRARIES) -o $@
+	$(call SAY,LINK,$@) $(LINK) $^ $(LIBRARIES) -o $@
 
 -include $(wildcard $(BUILD)/obj/*.d $(BUILD)/obj/*/*/*.d $(BUILD)/obj/*/*/*/*.d)

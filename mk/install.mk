@@ -21,8 +21,9 @@ $(BUILD)/man/%.1: packaging/man/%.scd packaging/man/expand $(NATIVE_BUILD)/bin/%
 
 install: all man
 	install -D -m 755 -t $(DESTDIR)$(PREFIX)/bin $(PROGRAMS)
+	install -D -m 644 -t $(DESTDIR)$(PREFIX)/lib/pmu-agent $(DEMANGLER)
 	install -D -m 644 -t $(SHARE)/man/man1 $(MAN_PAGES)
-	install -D -m 644 -t $(SHARE)/doc/pmu-agent $(wildcard README.md CHANGELOG.md docs/*.md)
+	install -D -m 644 -t $(SHARE)/doc/pmu-agent $(wildcard *.md docs/*.md docs/*.svg)
 	install -D -m 644 -t $(SHARE)/pmu-agent/kubernetes packaging/kubernetes/*
 	$(foreach file,$(wildcard dashboards/*.json dashboards/*.yml),\
 		install -D -m 644 $(file) $(SHARE)/pmu-agent/$(file) &&) :

@@ -24,7 +24,7 @@ install: install-libpmu
 
 $(BUILD)/pic/%.o: %.c $(FLAGS_STAMP) | $(SKELETONS)
 	@mkdir -p $(@D)
-	$(COMPILE) -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections -fno-lto \
+	$(call SAY,PIC,$<) $(COMPILE) -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections -fno-lto \
 		-MD -MP -c $< -o $@
 
 $(BUILD)/pic/below.a: $(LIBPMU_BELOW)
@@ -44,7 +44,7 @@ $(LIBPMU_STATIC): $(BUILD)/pic/libpmu.o
 # to the program.
 $(LIBPMU_SHARED): $(BUILD)/pic/libpmu.o
 	@mkdir -p $(@D)
-	$(LINK) -shared -Wl,-soname,$(LIBPMU_SONAME),-z,nodelete,-Bsymbolic-functions \
+	$(call SAY,LINK,$@) $(LINK) -shared -Wl,-soname,$(LIBPMU_SONAME),-z,nodelete,-Bsymbolic-functions \
 		$(if $(findstring -fsanitize,$(CFLAGS)),,-z defs) $^ $(LIBPMU_LIBRARIES) -o $@
 
 $(LIBPMU_LINKS): $(LIBPMU_SHARED)

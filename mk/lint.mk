@@ -7,11 +7,13 @@ SCRIPTS := $(shell grep -rlE '^\#(!.*\b| shellcheck shell=)(ba)?sh$$' .ci packag
 TIDY_STAMPS := $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 TIDY_FLAGS = $(if $(filter %.bpf.c,$<),$(BPF_FLAGS),$(STANDARD) $(INCLUDES) $(DEFINES))
 
-.PHONY: lint format
+.PHONY: check-format lint format
 
-lint: $(TIDY_STAMPS)
+check-format:
 	scripts/check-layers
 	$(CLANG_FORMAT) --dry-run --Werror $(C_FILES)
+
+lint: check-format $(TIDY_STAMPS)
 	shellcheck -x $(SCRIPTS)
 	$(MAKE) BUILD=$(BUILD)/strict-gcc CC=gcc WERROR=-Werror all
 	$(MAKE) BUILD=$(BUILD)/strict-clang CC=$(CLANG) CFLAGS=-O0 WERROR=-Werror all
@@ -21,5 +23,5 @@ format:
 
 $(BUILD)/tidy/%.ok: %.c $(filter %.h,$(C_FILES)) .clang-tidy | $(SKELETONS)
 	@mkdir -p $(@D)
-	$(CLANG_TIDY) --quiet $< -- $(TIDY_FLAGS) 2>$@.log || { cat $@.log; false; }
+	$(call SAY,TIDY,$<) $(CLANG_TIDY) --quiet $< -- $(TIDY_FLAGS) 2>$@.log || { cat $@.log; false; }
 	@touch $@

@@ -41,3 +41,15 @@ $(BUILD)/tests/profile-bench: $(patsubst %.c,$(BUILD)/obj/%.o,tests/bench/profil
 BENCHES += bench-profile
 bench-profile: $(BUILD)/tests/profile-bench $(BUILD)/bin/pmuctl $(BUILD)/tests/hotspots-pie
 	$(SUDO) $< $(SYSTEM_ARGUMENTS)
+
+# libiberty is under the LGPL and comes only as an archive. So its demanglers become a library of
+# their own, which pmuctl loads from beside itself and a user can replace.
+DEMANGLER := $(BUILD)/lib/pmu-agent/libdemangle.so
+
+all: $(DEMANGLER)
+$(BUILD)/bin/pmuctl $(BUILD)/tests/profile_symbols_test: | $(DEMANGLER)
+
+$(DEMANGLER): $(FLAGS_STAMP) | compiler
+	@mkdir -p $(@D)
+	$(call SAY,LINK,$@) $(LINK) -shared -Wl,-u,rust_demangle_callback,-u,cplus_demangle_v3_callback \
+		-liberty -o $@

@@ -78,8 +78,8 @@ static void relabel_running_threads(struct collector *collector)
     }
 }
 
-/* The kernel lowers it whenever it finds interrupts slow. Once it allows only one in a tick, that
- * one already stops the counter until the next tick. */
+/* The kernel lowers perf_event_max_sample_rate whenever it finds interrupts slow. Once that allows
+ * only one in a tick, any interrupt stops its counter until the next tick. */
 static void follow_sample_limit(struct collector *collector)
 {
     struct cpu_context *context = &collector->context;
@@ -101,7 +101,8 @@ static void follow_sample_limit(struct collector *collector)
     context->never_interrupt = too_low ? hardware : 0;
 }
 
-/* True if that has changed, as it does when KVM's module is loaded with other parameters. */
+/* True if KVM has begun or ceased to need events that leave guests out, as when its module is
+ * loaded again. */
 static bool follow_kvm(struct collector *collector)
 {
     uint64_t now_ns = clock_now_ns();
@@ -193,9 +194,9 @@ static int start(struct collector *collector, struct error *error)
     cgroups_open(&collector->rows.cgroups);
     malloc_trim(0); /* of the kernel's BTF, which is larger than all that stays */
 
-    /* Asking brings our own CPU time up to date, so that none of the loading is counted. */
+    /* Reading this clock makes the kernel add up our CPU time, so the loading is not counted. */
     clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
-    snapshot->time_ns = collector->rows.started_ns = clock_now_ns();
+    snapshot->time_ns = collector->rows.waiters.started_ns = clock_now_ns();
     cpu_list_for_each (id, &request->cpus) {
         struct watched_cpu *cpu = &collector->cpus[collector->cpu_count++];
 

@@ -14,7 +14,7 @@ static struct cpu_record *record_of(const struct watched_cpu *cpu,
     return &context->programs.cpus[cpu->id];
 }
 
-/* For what the CPU may be writing. */
+/* Reads a word that the CPU may be writing. */
 static uint64_t peek(const __u64 *word)
 {
     return __atomic_load_n(word, __ATOMIC_RELAXED);
@@ -210,7 +210,7 @@ void cpu_flush(struct watched_cpu *cpu, const struct cpu_context *context)
     cpu->lost[LOSS_MISSED_SWITCH] = record->closed.missed_switches;
     cpu->lost[LOSS_READ_FAILED] = record->closed.failed_reads;
     cpu->lost[LOSS_COUNTER_JUMPED] = record->closed.jumped_reads;
-    /* It may have come and gone since the last drain. */
+    /* The CPU may have come online and gone offline since the last drain. */
     cpu->was_ever_online |= peek(&record->switches) > 0;
     measure_cost(cpu, &timing, switches, overflows, context->programs.call_ns);
     read_coverage(cpu, context);
@@ -247,7 +247,7 @@ void cpu_maintain(struct watched_cpu *cpu, const struct cpu_context *context)
             log_message("CPU %u: %s; trying again at each drain", cpu->id, error.text);
         cpu->complained = failed;
     }
-    /* Records are free again, which a task that never switches would not find out. */
+    /* A task that got no record tries again only at a switch or a flush, and may never switch. */
     if (__atomic_load_n(&record_of(cpu, context)->open.unrecorded_stints, __ATOMIC_RELAXED))
         send_flush(cpu, context, cpu->counters.open, false);
     periods_tune(cpu, context);

@@ -8,6 +8,10 @@
 #include "counter/coverage.h"
 #include "snapshot/snapshot.h"
 
+static_assert(CPU_LIMIT <= 1 << (64 - BANK_CPU_SHIFT), "a bank's id has its CPU");
+static_assert(TASK_EVENT_LIMIT <= 32 && COLUMN_LIMIT == COLUMN_FIRST_EVENT + TASK_EVENT_LIMIT,
+              "each event has a column, and a bit in a mask");
+
 /* What all CPUs share. */
 struct cpu_context {
     struct programs programs;
@@ -33,8 +37,9 @@ struct watched_cpu {
     uint64_t flushed_ns, switches, overflows;
     struct switch_timing timing;
     uint64_t time_suspended_ns; /* of the machine, since it booted */
-    uint64_t waits_shown_ns;    /* of the tasks that were then waiting here */
-    uint64_t idle_advanced_ns;  /* idle time reported since, without a flush */
+    uint64_t waits_shown_ns,
+        waits_shown_before_ns; /* of the tasks waiting here then, and at the one before */
+    uint64_t idle_advanced_ns; /* idle time reported since, without a flush */
 
     /* About this drain. */
     bool asleep, flushed, estimated;

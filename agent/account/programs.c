@@ -163,7 +163,7 @@ static int share_maps(struct programs *programs, const struct program_needs *nee
     if (!programs->cpus || !programs->records || !programs->waiters)
         return -errno;
     for (uint64_t cpu = 0; cpu < needs->cpu_limit; cpu++)
-        programs->cpus[cpu].bank_id = cpu << 48 | 1;
+        programs->cpus[cpu].bank_id = cpu << BANK_CPU_SHIFT | 1;
     for (uint32_t chunk = programs->chunk_count; chunk-- > 0 && result == 0;)
         result = free_chunk(programs, first_pool_record(needs) + chunk * CHUNK_RECORDS);
     set_chunk_alarm(programs);

@@ -11,11 +11,6 @@ struct noted_record {
     struct watched_cpu *cpu;
 };
 
-struct waiter {
-    struct task_record record;
-    struct watched_cpu *cpu;
-};
-
 static void add_row(struct snapshot *snapshot, struct watched_cpu *cpu, struct snapshot_row *row,
                     const struct task_record *record, struct life life)
 {
@@ -64,6 +59,8 @@ static struct snapshot_row unknown_row(uint32_t cpu)
     };
 }
 
+/* A thread that got the CPU unseen and then moved itself has a record that opened after the move.
+ * That record's counts belong to the cgroup of the thread's record before it. */
 static uint64_t cgroup_id_of(const struct row_maker *maker, const struct noted_record *noted)
 {
     uint64_t id = noted->thread->cgroup_id_before_drain, opened_ns = 0;
@@ -160,14 +157,13 @@ static void add_fixed_rows(struct snapshot *snapshot, struct watched_cpu *cpu,
     struct life unnamed = unknown->charged;
 
     /* A wait that ended in a stint with no record may have been reported while it lasted. */
-    unnamed.of[LIFE_WAIT_NS] -= MIN(unnamed.of[LIFE_WAIT_NS], cpu->waits_shown_ns);
-    cpu->waits_shown_ns = 0;
+    unnamed.of[LIFE_WAIT_NS] -= MIN(unnamed.of[LIFE_WAIT_NS], cpu->waits_shown_before_ns);
     add_row(snapshot, cpu, &row, unknown, unnamed);
     snapshot->lost_ns[LOSS_RECORDS_FULL] += unknown->charged.of[LIFE_CPU_NS];
 
     uint64_t idle_ns = idle->charged.of[LIFE_CPU_NS];
 
-    /* Nobody saw some of the idle stints begin. */
+    /* A missed switch may have hidden an idle stint, so idle time is then what is not busy. */
     if (cpu->lost[LOSS_MISSED_SWITCH])
         idle_ns = MAX(idle_ns, cpu->span_ns - MIN(cpu->span_ns, cpu->busy_ns));
     row.flags = ROW_IDLE;
@@ -189,6 +185,12 @@ static void advance_idle_time(struct snapshot *snapshot, struct watched_cpu *cpu
     snapshot_add_row(snapshot, &(struct snapshot_row){.flags = ROW_IDLE, .cpu = cpu->id}, counts);
 }
 
+static void note(struct row_maker *maker, const struct task_record *record, struct watched_cpu *cpu)
+{
+    *vector_extend(&maker->noted, 1) =
+        (struct noted_record){record, threads_note(&maker->threads, record), cpu};
+}
+
 static void note_bank(struct row_maker *maker, struct watched_cpu *cpu,
                       const struct programs *programs)
 {
@@ -200,44 +202,8 @@ static void note_bank(struct row_maker *maker, struct watched_cpu *cpu,
             memory_prefetch(programs_record(programs, index - AHEAD), programs->record_size);
         if (index % CHUNK_RECORDS >= AHEAD / 2)
             threads_prefetch(&maker->threads, programs_record(programs, index - AHEAD / 2));
-        *vector_extend(&maker->noted, 1) =
-            (struct noted_record){record, threads_note(&maker->threads, record), cpu};
+        note(maker, record, cpu);
         index = record->previous;
-    }
-}
-
-/* Of a wait that began before we did, only the rest is counted. */
-static void set_wait_so_far(struct task_record *record, uint64_t started_ns)
-{
-    uint64_t wait_ns = record->last.of[LIFE_WAIT_NS] - record->first.of[LIFE_WAIT_NS];
-
-    if (wait_ns > record->opened_ns - started_ns) {
-        wait_ns = record->opened_ns - started_ns;
-        record->first.of[LIFE_WAIT_NS] = record->last.of[LIFE_WAIT_NS] - wait_ns;
-        record->flags |= RECORD_EARLY_WAIT;
-    }
-    record->charged.of[LIFE_WAIT_NS] = wait_ns;
-    record->flags |= RECORD_WAITING;
-}
-
-/* Each waiting task gets a record of its wait so far. thread_settle then gives out what is new of
- * it, and when the wait ends, only the rest. */
-static void note_waiters(struct row_maker *maker, struct watched_cpu *cpus, size_t cpu_count,
-                         const struct programs *programs)
-{
-    vector_empty(&maker->waiters);
-    for (struct watched_cpu *cpu = cpus; cpu < cpus + cpu_count; cpu++) {
-        uint32_t count = cpu->flushed && cpu->online ? programs_find_waiters(programs, cpu->id) : 0;
-
-        for (uint32_t i = 0; i < count; i++)
-            *vector_extend(&maker->waiters, 1) = (struct waiter){programs_waiter(programs, i), cpu};
-    }
-    for (size_t i = 0; i < maker->waiters.count; i++) {
-        struct waiter *waiter = &maker->waiters.items[i];
-
-        set_wait_so_far(&waiter->record, maker->started_ns);
-        *vector_extend(&maker->noted, 1) = (struct noted_record){
-            &waiter->record, threads_note(&maker->threads, &waiter->record), waiter->cpu};
     }
 }
 
@@ -255,7 +221,9 @@ void rows_make(struct row_maker *maker, struct watched_cpu *cpus, size_t cpu_cou
     for (struct watched_cpu *cpu = cpus; cpu < end; cpu++)
         if (cpu->flushed)
             note_bank(maker, cpu, programs);
-    note_waiters(maker, cpus, cpu_count, programs);
+    waiters_find(&maker->waiters, cpus, cpu_count, programs);
+    for (size_t i = 0; i < maker->waiters.found.count; i++)
+        note(maker, &maker->waiters.found.items[i].record, maker->waiters.found.items[i].cpu);
     for (size_t i = 0; i < maker->noted.count; i++) {
         const struct noted_record *noted = &maker->noted.items[i];
 
@@ -276,9 +244,6 @@ void rows_make(struct row_maker *maker, struct watched_cpu *cpus, size_t cpu_cou
         add_fixed_rows(snapshot, cpu, programs);
         programs_release_bank(programs, cpu->id);
     }
-    for (size_t i = 0; i < maker->waiters.count; i++)
-        maker->waiters.items[i].cpu->waits_shown_ns +=
-            maker->waiters.items[i].record.charged.of[LIFE_WAIT_NS];
     threads_end_drain(&maker->threads, snapshot);
     cgroups_end_drain(&maker->cgroups, snapshot->time_ns);
 }
@@ -288,5 +253,5 @@ void row_maker_destroy(struct row_maker *maker)
     threads_destroy(&maker->threads);
     cgroups_close(&maker->cgroups);
     free(maker->noted.items);
-    free(maker->waiters.items);
+    free(maker->waiters.found.items);
 }

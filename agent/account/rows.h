@@ -4,13 +4,13 @@
 #include "account/cgroups.h"
 #include "account/cpu.h"
 #include "account/threads.h"
+#include "account/waiters.h"
 
 struct row_maker {
     struct threads threads;
     struct cgroups cgroups;
     VECTOR(struct noted_record) noted; /* the drain's records, CPU by CPU */
-    VECTOR(struct waiter) waiters;
-    uint64_t started_ns; /* when the counting began */
+    struct waiters waiters;
 };
 
 /* Adds the rows of every CPU, flushed or not, and frees the records. */

@@ -90,7 +90,7 @@ struct thread *threads_note(struct threads *threads, const struct task_record *r
     if (record->exited_ns && (!thread->first_exit_ns || record->exited_ns < thread->first_exit_ns))
         thread->first_exit_ns = record->exited_ns;
     thread->last_opened_ns = MAX(thread->last_opened_ns, record->opened_ns);
-    thread->flags |= (uint8_t)record->flags;
+    thread->flags |= record->flags & THREAD_FLAGS;
     if (thread->last_drain != threads->drain) {
         thread->cgroup_id_before_drain = thread->cgroup_id;
         thread->wait_shown_before_drain_ns = thread->wait_shown_ns;
@@ -110,7 +110,7 @@ struct thread *threads_note(struct threads *threads, const struct task_record *r
     for (int count = 0; count < LIFE_COUNTS; count++) {
         uint64_t origin = MIN(thread->origin.of[count], record->first.of[count]);
 
-        /* The record that ends such a wait starts from where it began. */
+        /* The record that ends a wait from before our time must not bring all of it in. */
         if (count == LIFE_WAIT_NS && thread->flags & RECORD_EARLY_WAIT)
             origin = thread->origin.of[count];
         /* Its earliest record may come late, from a CPU that was flushed first. */
@@ -139,14 +139,13 @@ struct life thread_settle(const struct threads *threads, struct thread *thread,
         uint64_t due = thread->reached.of[count] - thread->given.of[count];
 
         thread->in_records.of[count] -= own;
-        /* This is less than its own if a gap given out earlier proves to be this record: CPUs are
-         * flushed in turn. */
+        /* Leaves the thread's other records of this drain their own counts. */
         due -= MIN(due, thread->in_records.of[count]);
-        /* Time on a CPU that is not watched stays a gap, in case it too proves to be a record. */
+        /* Holds the gap back: for the recovered record, or because it may be unwatched time. */
         if (thread->has_recovered || ran_unwatched)
             due = MIN(due, own);
         thread->given.of[count] += due;
-        /* What looks like a gap may have been counted as unknown, or be another CPU's. */
+        /* Drops the gap, which may have been counted as (unknown). */
         if (thread->gapless_epoch != threads->epoch)
             due = MIN(due, own);
         settled.of[count] = is_address_shared ? own : due;
@@ -183,7 +182,7 @@ static void sweep(struct threads *threads, struct snapshot *snapshot)
 {
     uint32_t count = HASH_COUNT(threads->by_identity) / SWEEP_DRAINS + SWEEP_LEAST;
 
-    /* A round ends at the threads that are newer than it, or it might never end. */
+    /* A round of the sweep leaves out threads that came after it began, or it might never end. */
     if (!threads->sweep_next || threads->sweep_next->serial > threads->sweep_last_serial) {
         threads->sweep_next = threads->by_identity;
         threads->sweep_last_serial = threads->last_serial;

@@ -8,6 +8,8 @@
 
 constexpr int RECENT_TIDS = 1 << 15;
 
+constexpr uint32_t THREAD_FLAGS = RECORD_PROCESS_EXITED | RECORD_DESCENDANT | RECORD_EARLY_WAIT;
+
 struct thread {
     struct thread_identity {
         uint64_t task, started_ns;
@@ -16,7 +18,7 @@ struct thread {
     uint32_t slot;
     uint32_t last_drain, gapless_epoch;
     uint16_t recent_at; /* the one place in `recent` that may lead here */
-    uint8_t flags;      /* the low eight, of all its records */
+    uint8_t flags;      /* of all its records; see THREAD_FLAGS */
     bool has_recovered; /* a record of this drain, not yet settled */
 
     /* From its newest record that had them, for orphaned records. */
@@ -30,12 +32,13 @@ struct thread {
     struct life origin, reached; /* the lowest and highest lifetime totals in its records */
     struct life given;      /* how much of them has been reported, or is from before our time */
     struct life in_records; /* of this drain, and not yet settled */
-    /* The lifetime wait that it has reached while still waiting: by now, and by the drain before.
-     */
+    /* Its lifetime wait, with a wait in progress, as last reported and as of the drain before. */
     uint64_t wait_shown_ns, wait_shown_before_drain_ns;
 
     UT_hash_handle hh;
 };
+
+static_assert(THREAD_FLAGS <= UINT8_MAX && RECENT_TIDS - 1 <= UINT16_MAX);
 
 struct threads {
     struct thread *by_identity;
@@ -60,10 +63,26 @@ void threads_begin_drain(struct threads *threads, bool incomplete);
 void threads_prefetch(const struct threads *threads, const struct task_record *record);
 struct thread *threads_note(struct threads *threads, const struct task_record *record);
 
-/* The counts to report for a record. A thread's totals also grow outside the stints that we see:
- * its wait when it is moved to another CPU's queue, and all of them if the kernel skips the switch
- * program. That gap goes to the record whose stint began unseen, or else to the first one settled.
- */
+/* The counts to report for a record.
+ *
+ * Invariant: once a drain's records are settled, a thread has been given the rise of its lifetime
+ * totals from the lowest that any of its records had to the highest: given == reached. So nothing
+ * is given twice, and what rose outside the records is not lost. Such a gap comes from a skipped
+ * switch program, or from a wait on another CPU's queue. It goes to the record whose stint began
+ * unseen, or else to the first one settled.
+ *
+ * A gap may also be a record that has yet to come, since CPUs are flushed in turn:
+ *
+ *     CPU 0                          CPU 1
+ *     flushed
+ *     the thread runs, 10 to 20
+ *                                    the thread runs, 20 to 30
+ *                                    flushed: the thread is given 20
+ *     flushed by the next drain:
+ *     its record is given 0
+ *
+ * There are two exceptions. A gap is dropped after a drain in which records ran out, since
+ * (unknown) has it. And it is held back if it has CPU time while some CPU is not watched. */
 struct life thread_settle(const struct threads *threads, struct thread *thread,
                           const struct task_record *record);
 

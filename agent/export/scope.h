@@ -45,6 +45,10 @@ struct series {
     char name[];
 };
 
+static_assert(offsetof(struct series, name) - offsetof(struct series, pid) ==
+                  offsetof(struct series_key, name),
+              "a series ends in its key");
+
 static inline bool series_has_column(const struct series *series, size_t column)
 {
     return column < COLUMN_FIRST_EVENT ||

@@ -17,6 +17,7 @@ struct wire_field {
     enum wire_kind kind;
 };
 
+/* For a text, a flag, or a number of 1, 4 or 8 bytes. */
 #define WIRE_FIELD(type, member)                                                                   \
     {offsetof(type, member), sizeof((type){}.member),                                              \
      _Generic((type){}.member, char *: WIRE_TEXT, bool: WIRE_FLAG, default: WIRE_NUMBER)}

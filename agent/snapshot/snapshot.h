@@ -44,6 +44,7 @@ enum loss_reason {
 extern const char *const loss_reason_names[LOSS_REASON_COUNT];
 
 constexpr int COLUMN_LIMIT = COLUMN_FIRST_EVENT + 32;
+static_assert(COLUMN_LIMIT <= 64, "each has a bit in a mask");
 constexpr int TASK_NAME_SIZE = TEXT_CLEAN_SIZE(15);
 constexpr int CGROUP_NAME_SIZE = TEXT_CLEAN_SIZE(1023);
 constexpr int NO_COLUMN = -1;

@@ -2,9 +2,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <libiberty/demangle.h>
 #include <limits.h>
-#include <setjmp.h>
 #include <sys/stat.h>
 
 #undef ARRAY_SIZE /* libiberty has its own */
@@ -16,8 +14,6 @@
 #include "symbol/root.h"
 
 #define DELETED " (deleted)"
-
-constexpr int NAME_LIMIT = 4096;
 
 static struct module *add(struct modules *modules, enum module_kind kind, const char *path)
 {
@@ -189,61 +185,4 @@ const struct symbol *module_find(struct module *module, uint64_t offset)
 {
     module_load(module);
     return symbol_table_find(&module->symbols, offset);
-}
-
-char *name_clean(const char *raw)
-{
-    size_t length = strnlen(raw, NAME_LIMIT);
-    char *clean = memory_new(TEXT_CLEAN_SIZE(length), 1);
-
-    text_clean(clean, raw, length);
-    for (char *at = clean; (at = strpbrk(at, "\n\t"));)
-        *at = ' ';
-    return clean;
-}
-
-struct demangled {
-    char text[NAME_LIMIT + 1];
-    size_t length;
-    jmp_buf full;
-};
-
-static void append(const char *part, size_t length, void *argument)
-{
-    struct demangled *name = argument;
-
-    for (size_t i = 0; i < length; i++) {
-        if (name->length == NAME_LIMIT)
-            longjmp(name->full, 1);
-        name->text[name->length++] = part[i];
-    }
-}
-
-/* A name can double with every few bytes, and only a jump stops a demangler. */
-static bool demangle(const char *mangled, struct demangled *name)
-{
-    const int options = DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI;
-
-    name->length = 0;
-    if (setjmp(name->full))
-        return true;
-    /* Rust first, since its older names are also valid C++. */
-    if (rust_demangle_callback(mangled, options, append, name))
-        return true;
-    name->length = 0;
-    return cplus_demangle_v3_callback(mangled, options, append, name);
-}
-
-char *name_of_symbol(const struct symbol *symbol)
-{
-    char bare[NAME_LIMIT];
-    struct demangled name;
-
-    text_copy(bare, sizeof(bare), symbol->name);
-    /* A symbol's version is no part of the function's name. */
-    *(strstr(bare, "@@") ?: strstr(bare, "@GLIBC") ?: strchr(bare, '\0')) = '\0';
-    if (!demangle(bare, &name))
-        return name_clean(bare);
-    name.text[name.length] = '\0';
-    return name_clean(name.text);
 }

@@ -5,6 +5,7 @@
 
 #include "base/hash.h"
 #include "symbol/elf_file.h"
+#include "symbol/names.h"
 
 enum module_kind {
     MODULE_FILE, /* its offsets, and the vDSO's, are from the start of the file */
@@ -59,8 +60,3 @@ void module_hold(struct module *module, pid_t pid, pid_t parent, uint64_t start,
 /* Reads the symbols now, unless they have been read. */
 void module_load(struct module *module);
 const struct symbol *module_find(struct module *module, uint64_t offset);
-
-/* An untrusted name as one line of valid text, for the caller to free. */
-char *name_clean(const char *raw);
-/* The same, and demangled. */
-char *name_of_symbol(const struct symbol *symbol);

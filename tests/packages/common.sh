@@ -1,9 +1,7 @@
 # shellcheck shell=bash
-# Sourced by each package test, which runs as root in a mount namespace of its own as
-#
-#   TEST ARCHIVE DEB
-#
-# and gets the debootstrap tree unpacked in $tree, with the package at /pmu-agent.deb.
+# Sourced by each package test, which runs as root in a mount namespace of its own, most as
+# `TEST ARCHIVE DEB`.
+# unpack_debian puts that debootstrap tree in $tree, with the package at /pmu-agent.deb.
 set -euo pipefail
 trap 'echo "[  FAILED  ] $0:$LINENO: $BASH_COMMAND" >&2' ERR
 set -o errtrace
@@ -74,8 +72,11 @@ check_serves() {
     [ "$faults" -ge $((1048576 / $(getconf PAGESIZE))) ]
 }
 
+unpack_debian() {
+    tar -x --numeric-owner -f "$1" -C "$tree"
+    cp "$2" "$tree/pmu-agent.deb"
+    quietly in_tree apt-get update
+    cd "$checkout"
+}
+
 mkdir "$tree"
-tar -x --numeric-owner -f "$1" -C "$tree"
-cp "$2" "$tree/pmu-agent.deb"
-quietly in_tree apt-get update
-cd "$checkout"
