@@ -70,6 +70,7 @@ bool kernel_has_btf_name(const char *name)
         return false;
     while (getdelim(&found, &size, '\0', file) > 0 && strcmp(found, name) != 0)
         continue;
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it does not see the cleanup */
     return !feof(file) && !ferror(file);
 }
 

@@ -322,10 +322,10 @@ static void add_up(struct scope *scope, uint64_t now_ns, bool showing)
         if (series->touched)
             move_pending(scope, series, series);
     }
-    if (scope->other) {
+    if (scope->other)
         move_pending(scope, scope->other, scope->other);
+    if (scope->unknown)
         move_pending(scope, scope->unknown, scope->unknown);
-    }
     move_pending(scope, scope->all, nullptr);
 }
 

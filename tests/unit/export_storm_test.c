@@ -130,10 +130,10 @@ static uint64_t most_in_an_hour(const struct scraper *scraper, uint64_t first_fi
     const struct sighting *oldest = scraper->seen;
     uint64_t most = 0, count = 0;
 
-    for (uint64_t i = 0; i <= first_fill; i++)
+    for (uint64_t i = 0; oldest && i <= first_fill; i++)
         oldest = oldest->hh.next;
     for (const struct sighting *newest = oldest; newest; newest = newest->hh.next) {
-        for (count++; oldest->first_second + 3600 <= newest->first_second; count--)
+        for (count++; oldest && oldest->first_second + 3600 <= newest->first_second; count--)
             oldest = oldest->hh.next;
         most = MAX(most, count);
     }
@@ -177,17 +177,17 @@ UNIT_TEST(new_series_keep_to_the_hours_limit_and_a_busy_newcomer_gets_in_at_once
 UNIT_TEST(a_new_series_stays_for_two_scrapes_of_the_slowest_scraper)
 {
     struct scraper scraper = {};
-    const struct series *brief = nullptr;
+    const struct series *brief;
 
     run_briefly("brief", "/", 1);
-    while (second <= 2 * 60) {
+    do {
         drain();
         scrape(&scraper, SCOPE_COMM);
         brief =
             scope_find(&totals.scopes[SCOPE_COMM], &(struct series_key){.name = "brief"}, nullptr);
         assert_true(brief->exported);
         storm(150);
-    }
+    } while (second <= 2 * 60);
     assert_true(brief->leaving);
     hash_destroy(scraper.seen, free);
 }
