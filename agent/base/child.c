@@ -93,7 +93,9 @@ static void start_relaying(const struct child *child)
 
     relay_target = child;
     for (size_t i = 0; i < ARRAY_SIZE(ENDING_SIGNALS); i++)
-        sigaction(ENDING_SIGNALS[i], &action, &saved_actions[i]);
+        sigaction(ENDING_SIGNALS[i],
+                  signal_is_ignored_hangup(ENDING_SIGNALS[i]) ? nullptr : &action,
+                  &saved_actions[i]);
 }
 
 int child_release(struct child *child, struct error *error)

@@ -7,9 +7,12 @@
 
 constexpr int ENDING_SIGNALS[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP};
 
-/* Blocks them, and returns a descriptor that is readable once one is pending, or -1. `usual_mask`
- * may be NULL. */
-int signals_catch_endings(sigset_t *usual_mask);
+/* Blocks them, apart from `spared`, and returns a descriptor that is readable once one is pending,
+ * or -1. `spared` may be 0, and `usual_mask` NULL. */
+int signals_catch_endings(int spared, sigset_t *usual_mask);
+
+/* A hangup that nohup has us ignore would arrive after all if it were blocked or handled. */
+bool signal_is_ignored_hangup(int number);
 
 static inline int process_fd_open(pid_t pid)
 {

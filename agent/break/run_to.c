@@ -57,7 +57,7 @@ static int attach(struct run *run, struct error *error)
     int result = target_find(&run->target, settings->tid, error);
     bool stopped = target_is_stopped(&run->target);
 
-    run->signals = signals_catch_endings(nullptr);
+    run->signals = signals_catch_endings(0, nullptr);
     result =
         result ?: trap_set(&run->trap, run->event, settings->count, settings->tid, false, error);
     if (result < 0)
@@ -97,12 +97,17 @@ static int await_overflow(const struct run *run, struct error *error)
 static int report_stop(const struct run *run, struct error *error)
 {
     struct stop stop = {run->target, run->event->spec, trap_sample(&run->trap), 0};
+    sigset_t usual_mask;
+    /* A signal that was passed on now would wait in the stopped command, and end it later. */
+    CLEANUP(closep) int held_signals = signals_catch_endings(0, &usual_mask);
     int result =
         target_stop(&run->target, error) ?: trap_read(&run->trap, &stop.final_count, error);
 
     trap_disarm(&run->trap);
     if (result == 0)
         stop_print(&stop, run->settings->json);
+    else
+        sigprocmask(SIG_SETMASK, &usual_mask, nullptr);
     return result;
 }
 

@@ -71,7 +71,8 @@ static int prepare(struct run *run, struct error *error)
 static int start(struct run *run, struct error *error)
 {
     run->title = make_title(run);
-    run->signal_fd = signals_catch_endings(&run->usual_mask);
+    /* Ctrl-\ asks a JVM for its threads, and should not end its profile. */
+    run->signal_fd = signals_catch_endings(SIGQUIT, &run->usual_mask);
 
     int result = sampler_open(&run->sampler, &run->plan, &run->selection, &run->profile, error);
 

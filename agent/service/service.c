@@ -87,8 +87,12 @@ static int set_timer(sd_event_source *timer, void *context)
 {
     const struct service *service = context;
     uint64_t due_ns = MIN(next_drain_ns(service), service->resume_ns ?: UINT64_MAX);
+    uint64_t due_us = howmany(due_ns, NS_PER_US), set_us = 0;
 
-    return sd_event_source_set_time(timer, howmany(due_ns, NS_PER_US));
+    /* Setting it takes an overdue timer out of the queue, where a busy client would keep it last.
+     */
+    sd_event_source_get_time(timer, &set_us);
+    return set_us == due_us ? 0 : sd_event_source_set_time(timer, due_us);
 }
 
 static int on_notices(sd_event_source *, int, uint32_t, void *context)

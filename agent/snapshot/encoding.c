@@ -60,6 +60,7 @@ static const struct wire_field loss_fields[] = {F(reason), F(count), F(ns), {}};
 /* clang-format on */
 
 enum {
+    LAST_DESCRIPTION = 3,
     SECTION_TIMES = 12,
     SECTION_LOSSES,
     SECTION_UNWATCHED,
@@ -161,6 +162,8 @@ static bool read_unwatched(struct section *section, struct snapshot *snapshot)
         return section->count == snapshot->vector.count && READ_INTO(vector, fields);
 #define READ_ANEW(type, vector, fields)                                                            \
     case type:                                                                                     \
+        if (!section_match(section, fields))                                                       \
+            return false;                                                                          \
         snapshot->vector.count = 0;                                                                \
         if (section->count)                                                                        \
             memset(vector_extend(&snapshot->vector, section->count), 0,                            \
@@ -169,6 +172,9 @@ static bool read_unwatched(struct section *section, struct snapshot *snapshot)
 
 static bool read_section(struct section *section, struct snapshot *snapshot)
 {
+    /* A description takes far more memory than bytes, so a false count must not be believed. */
+    if (section->type <= LAST_DESCRIPTION && section->count > CPU_LIMIT)
+        return false;
     switch (section->type) {
         DESCRIPTIONS(READ_ANEW)
         STATES(READ_STATE)

@@ -148,16 +148,25 @@ static void read_field(struct wire_reader *reader, const struct wire_field *fiel
         *member = (char)number;
 }
 
-bool section_read(struct section *section, const struct wire_field *fields, void *items,
-                  size_t item_size)
+uint64_t section_match(const struct section *section, const struct wire_field *fields)
 {
-    struct wire_reader *values = &section->values;
     uint64_t known = 0;
 
     for (; fields[known].size; known++)
         if (known == section->field_count ||
             (section->text_mask >> known & 1) != (fields[known].kind == WIRE_TEXT))
-            return false;
+            return 0;
+    return known;
+}
+
+bool section_read(struct section *section, const struct wire_field *fields, void *items,
+                  size_t item_size)
+{
+    struct wire_reader *values = &section->values;
+    uint64_t known = section_match(section, fields);
+
+    if (!known)
+        return false;
     for (size_t i = 0; i < section->count && !values->failed; i++) {
         for (const struct wire_field *field = fields; field->size; field++)
             read_field(values, field, (char *)items + i * item_size + field->offset);

@@ -43,6 +43,9 @@ struct section {
 /* Moves the reader past the section. Its count is no more than its bytes allow. */
 struct section section_open(struct wire_reader *reader);
 
+/* The number of these fields if the section's own begin with them, or else 0. */
+uint64_t section_match(const struct section *section, const struct wire_field *fields);
+
 /* Sets these fields of `section->count` items, and leaves their other members. False if the section
  * lacks one of them, or has a value that does not fit. */
 bool section_read(struct section *section, const struct wire_field *fields, void *items,

@@ -200,3 +200,20 @@ SYSTEM_TEST(profile_reports_on_a_signal_that_its_command_ignores, NEEDS_HOST)
     check_call(kill(profiler->pid, SIGTERM));
     command_expect(profiler, 5);
 }
+
+static void ignore_interrupts(void)
+{
+    signal(SIGINT, SIG_IGN);
+}
+
+/* A script starts its background jobs so. */
+SYSTEM_TEST(profile_reports_on_an_interrupt_that_it_inherited_as_ignored, NEEDS_HOST)
+{
+    struct worker *subject = worker_start("subject", spin_forever, nullptr);
+    struct command *profiler =
+        command_start(FOLDED("-e", "faults", "-p", format("%d", subject->pid)), ignore_interrupts);
+
+    wait_until(strstr(command_errors(profiler), "sampling "), "it does not start");
+    check_call(kill(profiler->pid, SIGINT));
+    check_contains(command_errors(command_expect(profiler, 0)), " samples in ");
+}

@@ -1,7 +1,9 @@
 /* pmu-top reading from an agent. */
 #include <sys/mount.h>
 #include <sys/param.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/un.h>
 
 #include "support/test.h"
 
@@ -102,6 +104,29 @@ SYSTEM_TEST(a_stalled_reader_holds_up_nobody_and_a_lost_agent_is_reported, NEEDS
     await_more(top, "rows", 2);
     check_call(kill(agent->command->pid, SIGKILL));
     check_contains(command_errors(command_expect(top, 1)), "the agent has gone away");
+}
+
+static void ask_for_drains_for_ever(void *)
+{
+    struct sockaddr_un address = {AF_UNIX, ""};
+    int fd = check_call(socket(AF_UNIX, SOCK_STREAM, 0));
+    char requests[600 * sizeof("drain")] = "", answers[65536];
+
+    snprintf(address.sun_path, sizeof(address.sun_path), "%s", scratch_path("control"));
+    check_call(connect(fd, (struct sockaddr *)&address, sizeof(address)));
+    for (char *end = requests; end + sizeof("drain\n") <= requests + sizeof(requests);)
+        end = stpcpy(end, "drain\n");
+    for (;;) {
+        send(fd, requests, strlen(requests), MSG_DONTWAIT);
+        recv(fd, answers, sizeof(answers), MSG_DONTWAIT);
+    }
+}
+
+SYSTEM_TEST(a_client_that_never_stops_asking_holds_up_no_drain, NEEDS_HOST)
+{
+    agent_start(socket_option());
+    worker_resume(worker_start("flood", ask_for_drains_for_ever, nullptr));
+    await_more(start_reading("--json", nullptr), "rows", 5);
 }
 
 static void *wake_often(void *)
