@@ -47,7 +47,10 @@ bench-profile: $(BUILD)/tests/profile-bench $(BUILD)/bin/pmuctl $(BUILD)/tests/h
 DEMANGLER := $(BUILD)/lib/pmu-agent/libdemangle.so
 
 all: $(DEMANGLER)
-$(BUILD)/bin/pmuctl $(BUILD)/tests/profile_symbols_test: | $(DEMANGLER)
+DEMANGLER_USERS := $(BUILD)/bin/pmuctl $(BUILD)/tests/profile_symbols_test
+$(DEMANGLER_USERS): | $(DEMANGLER)
+# The old kind of path, since ASan calls dlopen from a library, for which the new kind does not hold.
+$(DEMANGLER_USERS): private LINK += -Wl,--disable-new-dtags,-rpath,'$$ORIGIN/../lib/pmu-agent'
 
 $(DEMANGLER): $(FLAGS_STAMP) | compiler
 	@mkdir -p $(@D)

@@ -47,7 +47,7 @@ static struct demanglers {
 
 static void load_demanglers(void)
 {
-    void *library = dlopen("$ORIGIN/../lib/pmu-agent/libdemangle.so", RTLD_NOW);
+    void *library = dlopen("libdemangle.so", RTLD_NOW);
 
     if (library)
         demanglers = (struct demanglers){dlsym(library, "rust_demangle_callback"),

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/cleanup.h"
+#include "base/options.h"
 
 #define PID_SEPARATORS "," TEXT_SPACES
 
@@ -20,10 +21,11 @@ int choice_parse_pids(void *target, const char *text, struct error *error)
     const char *at = text + strspn(text, PID_SEPARATORS);
 
     do {
-        char *end;
-        long pid = strtol(at, &end, 10);
+        const char *end = at + strcspn(at, PID_SEPARATORS);
+        CLEANUP(freep) char *word = strndup(at, (size_t)(end - at));
+        pid_t pid;
 
-        if (pid <= 0 || pid > INT32_MAX || !strchr(PID_SEPARATORS, *end))
+        if (!word || option_pid(&pid, word, error) < 0)
             return error_set(error, EINVAL, "'%s' is not a list of pids, such as 812,4410", text);
         if (pids->count == ARRAY_SIZE(pids->items))
             return error_set(error, E2BIG, "more than %zu pids; try --cgroup or --filter",
