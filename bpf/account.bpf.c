@@ -36,7 +36,7 @@ static __always_inline int flush_cpu(const struct flush_request *request, bool w
 {
     struct task_view view;
 
-    task_view_take(&view, bpf_get_current_task_btf());
+    task_view_take(&view, UNTRUSTED(bpf_get_current_task_btf()));
 
     __u64 queues = kernel_shows_queues() ? (__u64)view.task->se.cfs_rq->rq : 0;
     struct cpu_record *cpu = cpu_at(request->cpu);
@@ -117,7 +117,7 @@ static __always_inline void timing_start(struct cpu_record *cpu)
  * global function is verified only once. */
 __noinline int examine_leaving_task(int preempted)
 {
-    struct task_struct *prev = bpf_get_current_task_btf();
+    struct task_struct *prev = UNTRUSTED(bpf_get_current_task_btf());
     struct signal_struct *signal = prev->signal;
     struct task_view view;
 
@@ -251,13 +251,13 @@ int on_rename(const __u64 *arguments)
 SEC("tp_btf/cgroup_attach_task")
 int on_cgroup_move(const __u64 *arguments)
 {
-    birth_note((struct task_struct *)arguments[2]);
+    birth_note(UNTRUSTED((struct task_struct *)arguments[2]));
     return change_labels((struct task_struct *)arguments[2], false);
 }
 
 SEC("tp_btf/task_newtask")
 int on_birth(const __u64 *arguments)
 {
-    birth_note((struct task_struct *)arguments[0]);
+    birth_note(UNTRUSTED((struct task_struct *)arguments[0]));
     return 0;
 }

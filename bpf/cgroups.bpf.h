@@ -5,12 +5,13 @@
  * depth that any user can choose. */
 #pragma once
 
+#include "kfuncs.bpf.h"
 #include "maps.bpf.h"
 
 /* The kernel holds one lock around all of these tracepoints, so the scratch notice is safe. */
 static __always_inline int announce_cgroup(const __u64 *arguments)
 {
-    struct cgroup *cgroup = (struct cgroup *)arguments[0];
+    struct cgroup *cgroup = UNTRUSTED((struct cgroup *)arguments[0]);
     __u32 zero = 0;
     struct notice *notice = bpf_map_lookup_elem(&notice_scratch, &zero);
 
