@@ -140,8 +140,8 @@ SYSTEM_TEST(profile_with_tells_a_faulting_function_from_a_computing_one, NEEDS_H
 
 SYSTEM_TEST(profile_with_gives_ipc_by_function, NEEDS_EXACT_PMU)
 {
-    /* For 200 samples. */
-    int size = (int)(100 / guest()->cycles_per_instruction);
+    /* For 800 samples. */
+    int size = (int)(400 / guest()->cycles_per_instruction);
     const char *report = profile_report(PROFILE("-e", "cpu-clock", "--with", "instructions,cycles",
                                                 "hotspots", "loops", format("%d", size)));
 

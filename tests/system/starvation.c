@@ -98,7 +98,8 @@ SYSTEM_TEST(a_woken_task_that_has_never_run_waits_in_every_scrape, NEEDS_TWO_CPU
     check_starved(SCHED_FIFO, hog_in_real_time);
 }
 
-SYSTEM_TEST(a_wait_from_before_the_start_counts_from_the_start, NEEDS_TWO_CPUS)
+/* An emulated guest's CPUs take turns, so beside the hog an agent would take minutes to start. */
+SYSTEM_TEST(a_wait_from_before_the_start_counts_from_the_start, NEEDS_HOST | NEEDS_TWO_CPUS)
 {
     struct worker *victim = start_victim(SCHED_FIFO), *hog = start_hog(hog_in_real_time);
 
