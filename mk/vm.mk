@@ -4,12 +4,13 @@
 # make guest COMMAND='pmu-top --by cpu' [GUEST=sapphire-1]
 
 # The longest first, since they run side by side.
-GUESTS ?= sapphire-1 zen4-1 arm6.1-1 arm6.12-1 skylake-1 icelake-1 alderlake-1 zen5-1 \
+GUESTS ?= arm6.1-1 sapphire-1 zen4-1 arm6.12-1 skylake-1 icelake-1 alderlake-1 zen5-1 \
 	arm6.1-64 arm6.12-64 arm6.1-2 arm6.12-2 sapphire-2 zen4-2 alderlake-2 \
 	sapphire-isolated sapphire-locked arm6.1-locked arm6.12-locked
 GUEST ?= sapphire-1
-# These run only the tests that need a PMU.
-PMU_ONLY_MACHINES := skylake icelake alderlake zen5
+# These run only the tests that need a PMU. Other guests run the rest on their kernel and their
+# architecture.
+PMU_ONLY_GUESTS ?= arm6.12-1 skylake-% icelake-% alderlake-% zen5-%
 
 GUEST_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/pmu-agent
 GUEST_RESULTS := $(BUILD)/guest-results
@@ -63,7 +64,7 @@ $(GUESTS:%=test-vm-%): test-vm-%: \
 		$(foreach guest,$(GUESTS),$(call kernel_of,$(guest)) $(call image_of,$(guest)))
 	@mkdir -p $(GUEST_RESULTS)
 	@$(call boot,$*) \
-		"system-tests $(if $(filter $(PMU_ONLY_MACHINES:%=%-%),$*),--pmu) $(SYSTEM_ARGUMENTS)" | \
+		"system-tests $(if $(filter $(PMU_ONLY_GUESTS),$*),--pmu) $(SYSTEM_ARGUMENTS)" | \
 		tee $(GUEST_RESULTS)/$* | sed -u 's/^/$*: /' $(if $(TESTS),|| [ $$? = 77 ])
 
 test-vm: $(GUESTS:%=test-vm-%)
