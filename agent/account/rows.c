@@ -9,6 +9,7 @@ struct noted_record {
     const struct task_record *record;
     struct thread *thread;
     struct watched_cpu *cpu;
+    uint32_t sibling; /* the thread's `last_noted` before this one */
 };
 
 static void add_row(struct snapshot *snapshot, struct watched_cpu *cpu, struct snapshot_row *row,
@@ -67,11 +68,10 @@ static uint64_t cgroup_id_of(const struct row_maker *maker, const struct noted_r
 
     if (noted->record->key.cgroup_id != CGROUP_BEFORE)
         return noted->record->key.cgroup_id;
-    for (size_t i = 0; i < maker->noted.count; i++) {
-        const struct task_record *other = maker->noted.items[i].record;
+    for (uint32_t at = noted->thread->last_noted; at; at = maker->noted.items[at - 1].sibling) {
+        const struct task_record *other = maker->noted.items[at - 1].record;
 
-        if (maker->noted.items[i].thread == noted->thread && other->opened_ns > opened_ns &&
-            other->opened_ns < noted->record->opened_ns) {
+        if (other->opened_ns > opened_ns && other->opened_ns < noted->record->opened_ns) {
             id = other->key.cgroup_id;
             opened_ns = other->opened_ns;
         }
@@ -187,8 +187,11 @@ static void advance_idle_time(struct snapshot *snapshot, struct watched_cpu *cpu
 
 static void note(struct row_maker *maker, const struct task_record *record, struct watched_cpu *cpu)
 {
+    struct thread *thread = threads_note(&maker->threads, record);
+
     *vector_extend(&maker->noted, 1) =
-        (struct noted_record){record, threads_note(&maker->threads, record), cpu};
+        (struct noted_record){record, thread, cpu, thread->last_noted};
+    thread->last_noted = (uint32_t)maker->noted.count;
 }
 
 static void note_bank(struct row_maker *maker, struct watched_cpu *cpu,

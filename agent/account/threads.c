@@ -92,6 +92,7 @@ struct thread *threads_note(struct threads *threads, const struct task_record *r
     thread->last_opened_ns = MAX(thread->last_opened_ns, record->opened_ns);
     thread->flags |= record->flags & THREAD_FLAGS;
     if (thread->last_drain != threads->drain) {
+        thread->last_noted = 0;
         thread->cgroup_id_before_drain = thread->cgroup_id;
         thread->wait_shown_before_drain_ns = thread->wait_shown_ns;
     }

@@ -17,9 +17,10 @@ struct thread {
     uint64_t serial;
     uint32_t slot;
     uint32_t last_drain, gapless_epoch;
-    uint16_t recent_at; /* the one place in `recent` that may lead here */
-    uint8_t flags;      /* of all its records; see THREAD_FLAGS */
-    bool has_recovered; /* a record of this drain, not yet settled */
+    uint32_t last_noted; /* its place among this drain's records, from 1 */
+    uint16_t recent_at;  /* the one place in `recent` that may lead here */
+    uint8_t flags;       /* of all its records; see THREAD_FLAGS */
+    bool has_recovered;  /* a record of this drain, not yet settled */
 
     /* From its newest record that had them, for orphaned records. */
     uint64_t named_ns, process_started_ns;

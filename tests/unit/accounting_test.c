@@ -228,6 +228,13 @@ static void start(struct agent *agent)
     }
 }
 
+static void stop(struct agent *agent)
+{
+    row_maker_destroy(&agent->rows);
+    snapshot_destroy(&agent->snapshot);
+    totals_destroy(&agent->totals);
+}
+
 /* Once each task has been seen again, it has been given all that it had. */
 static void check_complete(struct agent *agent)
 {
@@ -260,15 +267,55 @@ UNIT_TEST(every_task_is_given_exactly_what_it_had)
             drain(agent);
         }
         check_complete(agent);
-        row_maker_destroy(&agent->rows);
-        snapshot_destroy(&agent->snapshot);
-        totals_destroy(&agent->totals);
+        stop(agent);
     }
+}
+
+/* The record of a stint that ends in a move is opened too late to know its cgroup. */
+UNIT_TEST(an_unseen_stint_belongs_to_the_cgroup_that_its_task_left)
+{
+    static const char *const paths[] = {"/a", "/b", "/c", "/d"};
+    CLEANUP(freep) struct agent *agent = memory_new(1, sizeof(*agent));
+    uint64_t expected_ns[ARRAY_SIZE(paths)] = {};
+
+    memset(&model, 0, sizeof(model));
+    model.is_quiet = true;
+    start(agent);
+    for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
+        struct task_record *seen = run_stint(0, model.live[0], true);
+
+        seen->key.cgroup_id = 100 + i;
+        cgroups_learn(&agent->rows.cgroups, seen->key.cgroup_id, paths[i], clock_now_ns());
+        if (i == 0)
+            drain(agent);
+        else
+            expected_ns[i] = seen->charged.of[LIFE_CPU_NS];
+        run_stint(0, model.live[1], true);
+
+        struct task_record *unseen = run_stint(0, model.live[0], true);
+
+        unseen->key.cgroup_id = CGROUP_BEFORE;
+        expected_ns[i] += unseen->charged.of[LIFE_CPU_NS];
+    }
+    drain(agent);
+    for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
+        const struct snapshot *snapshot = &agent->snapshot;
+        uint64_t ns = 0;
+
+        for (size_t row = 0; row < snapshot->rows.count; row++)
+            if (strcmp(snapshot_cgroup(snapshot, &snapshot->rows.items[row]), paths[i]) == 0)
+                ns += snapshot_counts(snapshot, row)[COLUMN_CPU_TIME];
+        assert_int_equal(ns, expected_ns[i]);
+    }
+    stop(agent);
 }
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(every_task_is_given_exactly_what_it_had)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_task_is_given_exactly_what_it_had),
+        cmocka_unit_test(an_unseen_stint_belongs_to_the_cgroup_that_its_task_left),
+    };
 
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }
