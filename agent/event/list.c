@@ -64,7 +64,7 @@ static int merge(struct event *earlier, struct event *later, struct error *error
 }
 
 static int add(struct event_list *list, const struct spec_list *specs, uint32_t position,
-               const struct pmu_set *pmus, struct error *error)
+               const struct pmu_set *pmus, enum event_use use, struct error *error)
 {
     const struct event_spec *spec = &specs->items[position];
     CLEANUP(event_destroy)
@@ -75,7 +75,7 @@ static int add(struct event_list *list, const struct spec_list *specs, uint32_t 
         .position = position,
     };
 
-    int result = event_resolve(&event, spec, pmus, error);
+    int result = event_resolve(&event, spec, pmus, use, error);
 
     if (result < 0) {
         error_prefix(error, "event '%s'", spec->text);
@@ -109,11 +109,8 @@ static int parse(struct event_list *list, const char *const *texts, size_t count
     list->items = calloc(specs->count + 1, sizeof(*list->items));
     if (!list->items)
         return error_set(error, ENOMEM, "out of memory");
-    for (uint32_t i = 0; result == 0 && i < specs->count; i++) {
-        specs->items[i].keep_built_in = use != EVENTS_ACCOUNTED;
-        specs->items[i].sampled = use == EVENTS_SAMPLED;
-        result = add(list, specs, i, pmus, error);
-    }
+    for (uint32_t i = 0; result == 0 && i < specs->count; i++)
+        result = add(list, specs, i, pmus, use, error);
     return result ?: groups_arrange(list, error);
 }
 

@@ -108,24 +108,25 @@ static int check(char *name, const struct event *event, struct error *error)
     return 0;
 }
 
-int name_assign(struct event *event, const struct name_source *source, struct error *error)
+int name_assign(struct event *event, const char *chosen, const char *derived, const char *unit,
+                enum event_use use, struct error *error)
 {
-    char name[DRAFT_SIZE], unit[EVENT_NAME_SIZE] = "";
+    char name[DRAFT_SIZE], ending[EVENT_NAME_SIZE] = "";
 
-    to_snake_case(name, source->text);
+    to_snake_case(name, chosen ?: derived);
     if (!name[0])
         return error_set(error, EINVAL,
                          "the term 'name' needs a letter or a digit, as in name=l3_miss");
-    if (!source->chosen) {
+    if (!chosen) {
         join_rejected_words(name);
         append_modifiers(name, event);
     }
-    if (source->unit)
-        text_append(unit, sizeof(unit), "_%s", source->unit);
-    if (!text_ends_with(name, unit))
-        text_append(name, sizeof(name), "%s", unit);
+    if (unit)
+        text_append(ending, sizeof(ending), "_%s", unit);
+    if (!text_ends_with(name, ending))
+        text_append(name, sizeof(name), "%s", ending);
 
-    int result = source->keep_built_in && name_is_built_in(name) ? 0 : check(name, event, error);
+    int result = use != EVENTS_ACCOUNTED && name_is_built_in(name) ? 0 : check(name, event, error);
 
     if (result < 0)
         text_append(error->text, sizeof(error->text), "; choose another with a name= term");

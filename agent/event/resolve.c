@@ -127,19 +127,15 @@ static void recognise_clock(struct lookup *lookup)
     }
 }
 
-static int assign_name(struct lookup *lookup, const struct parts *parts, bool keep_built_in,
+static int assign_name(struct lookup *lookup, const struct parts *parts, enum event_use use,
                        struct error *error)
 {
-    struct event *event = lookup->event;
     char derived[2 * EVENT_SPEC_SIZE];
 
     snprintf(derived, sizeof(derived), "%s%s",
              lookup->canonical[0] && !lookup->pmu_pattern ? lookup->canonical : parts->head,
              parts->name_tail);
-    return name_assign(event,
-                       &(struct name_source){parts->chosen_name ?: derived, parts->chosen_name,
-                                             lookup->unit, keep_built_in},
-                       error);
+    return name_assign(lookup->event, parts->chosen_name, derived, lookup->unit, use, error);
 }
 
 /* page-faults:u is an event of its own; a group's :W changes nothing that is counted. */
@@ -157,7 +153,7 @@ static bool is_built_in(const struct parts *parts, const struct event_spec *spec
 }
 
 int event_resolve(struct event *event, const struct event_spec *spec, const struct pmu_set *pmus,
-                  struct error *error)
+                  enum event_use use, struct error *error)
 {
     struct parts parts = {};
     struct lookup lookup = {.pmus = pmus, .terms = &parts.terms, .event = event};
@@ -165,7 +161,7 @@ int event_resolve(struct event *event, const struct event_spec *spec, const stru
 
     if (result < 0)
         return result;
-    if (!spec->keep_built_in && is_built_in(&parts, spec))
+    if (use == EVENTS_ACCOUNTED && is_built_in(&parts, spec))
         return EVENT_IS_BUILT_IN;
 
     event->scale = 1;
@@ -181,6 +177,6 @@ int event_resolve(struct event *event, const struct event_spec *spec, const stru
         return result;
     recognise_clock(&lookup);
     return modifiers_apply(event, parts.modifiers, error)
-               ?: modifiers_check(event, spec->sampled, error)
-               ?: assign_name(&lookup, &parts, spec->keep_built_in, error);
+               ?: modifiers_check(event, use == EVENTS_SAMPLED, error)
+               ?: assign_name(&lookup, &parts, use, error);
 }

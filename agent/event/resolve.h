@@ -9,4 +9,4 @@ constexpr int EVENT_IS_BUILT_IN = 1;
 /* Returns 0, EVENT_IS_BUILT_IN or a negative errno. Whichever it is, the caller frees the event's
  * encodings. */
 int event_resolve(struct event *event, const struct event_spec *spec, const struct pmu_set *pmus,
-                  struct error *error);
+                  enum event_use use, struct error *error);

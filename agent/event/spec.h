@@ -11,8 +11,6 @@ struct event_spec {
     uint32_t group;
     bool braced;
     bool optional;
-    bool keep_built_in; /* page-faults and context-switches are events like any other */
-    bool sampled;
 };
 
 struct spec_list {

@@ -21,7 +21,7 @@ static void name_pmus(struct event *event, const struct pmu_set *pmus)
 static int resolve(struct event *event, const struct event_spec *spec, const struct pmu_set *pmus,
                    struct error *error)
 {
-    int result = event_resolve(event, spec, pmus, error);
+    int result = event_resolve(event, spec, pmus, EVENTS_COUNTED, error);
 
     if (result < 0)
         return result;
@@ -34,8 +34,8 @@ static int resolve(struct event *event, const struct event_spec *spec, const str
     return 0;
 }
 
-static int append(struct event_list *list, struct spec_list *specs, const struct pmu_set *pmus,
-                  struct error *error)
+static int append(struct event_list *list, const struct spec_list *specs,
+                  const struct pmu_set *pmus, struct error *error)
 {
     struct event *items = reallocarray(list->items, list->count + specs->count, sizeof(*items));
 
@@ -46,7 +46,6 @@ static int append(struct event_list *list, struct spec_list *specs, const struct
         struct event *event = &items[list->count++];
 
         *event = (struct event){};
-        specs->items[i].keep_built_in = true;
 
         int result = resolve(event, &specs->items[i], pmus, error);
 
