@@ -93,38 +93,27 @@ static int add(struct event_list *list, const struct spec_list *specs, uint32_t 
     return 0;
 }
 
-static int parse(struct event_list *list, const char *const *texts, size_t count,
-                 const struct pmu_set *pmus, enum event_use use, struct error *error)
-{
-    CLEANUP(freep) struct spec_list *specs = calloc(1, sizeof(*specs));
-    int result = 0;
-
-    if (!specs)
-        return error_set(error, ENOMEM, "out of memory");
-    specs->sysfs = pmus->sysfs;
-    for (size_t i = 0; i < count; i++)
-        if ((result = spec_list_add(specs, texts[i], error)) < 0)
-            return result;
-
-    list->items = calloc(specs->count + 1, sizeof(*list->items));
-    if (!list->items)
-        return error_set(error, ENOMEM, "out of memory");
-    for (uint32_t i = 0; result == 0 && i < specs->count; i++)
-        result = add(list, specs, i, pmus, use, error);
-    return result ?: groups_arrange(list, error);
-}
-
 static int load(struct event_list *list, const char *const *texts, size_t count, const char *sysfs,
                 enum event_use use, struct error *error)
 {
     static const char *const default_list = "@default";
     CLEANUP(pmu_set_destroy) struct pmu_set pmus;
+    CLEANUP(freep) struct spec_list *specs = nullptr;
     int result = pmu_set_load(&pmus, sysfs, error);
 
     *list = (struct event_list){};
     if (result == 0)
-        result = parse(list, count ? texts : &default_list, count ?: 1, &pmus, use, error);
-    if (result < 0)
+        result =
+            spec_list_parse(&specs, count ? texts : &default_list, count ?: 1, pmus.sysfs, error);
+    if (result != 0)
+        return result;
+
+    list->items = calloc(specs->count + 1, sizeof(*list->items));
+    if (!list->items)
+        return error_set(error, ENOMEM, "out of memory");
+    for (uint32_t i = 0; result == 0 && i < specs->count; i++)
+        result = add(list, specs, i, &pmus, use, error);
+    if (result < 0 || (result = groups_arrange(list, error)) < 0)
         event_list_destroy(list);
     return result;
 }

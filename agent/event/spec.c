@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -10,6 +11,8 @@
 #include "event/tracepoint.h"
 
 #define SEPARATORS "," TEXT_SPACES
+
+static int add_list(struct spec_list *list, const char *text, struct error *error);
 
 /* Commas between a pair of slashes separate terms, not events. */
 static size_t item_length(const char *text)
@@ -55,7 +58,7 @@ static int add_preset(struct spec_list *list, char *text, struct error *error)
     int result = preset_find(text_trim(strsep(&text, ":")), &preset, error);
 
     if (result == 0)
-        result = spec_list_add(list, preset->events, error);
+        result = add_list(list, preset->events, error);
     for (size_t i = first; i < list->count; i++)
         list->items[i].optional = true;
     return result < 0 || !text ? result : inherit(list, first, text_trim(text), error);
@@ -146,7 +149,7 @@ static int add_group(struct spec_list *list, const char **at, struct error *erro
     return inherit(list, first, text_trim(item + 1), error);
 }
 
-int spec_list_add(struct spec_list *list, const char *text, struct error *error)
+static int add_list(struct spec_list *list, const char *text, struct error *error)
 {
     for (const char *at = text; *(at += strspn(at, SEPARATORS));) {
         char item[EVENT_SPEC_SIZE];
@@ -163,4 +166,17 @@ int spec_list_add(struct spec_list *list, const char *text, struct error *error)
             return result;
     }
     return 0;
+}
+
+int spec_list_parse(struct spec_list **list, const char *const *texts, size_t count,
+                    const char *sysfs, struct error *error)
+{
+    int result = 0;
+
+    if (!(*list = calloc(1, sizeof(**list))))
+        return error_set(error, ENOMEM, "out of memory");
+    (*list)->sysfs = sysfs;
+    for (size_t i = 0; result == 0 && i < count; i++)
+        result = add_list(*list, texts[i], error);
+    return result;
 }

@@ -19,5 +19,7 @@ struct spec_list {
     const char *sysfs; /* for tracepoint wildcards */
 };
 
-/* Appends the events of one comma-separated list. */
-int spec_list_add(struct spec_list *list, const char *text, struct error *error);
+/* Reads `count` comma-separated lists. The result is too large for a small thread's stack, so it is
+ * allocated, and the caller frees it even if this fails. */
+int spec_list_parse(struct spec_list **list, const char *const *texts, size_t count,
+                    const char *sysfs, struct error *error);

@@ -61,19 +61,12 @@ int thread_events_add(struct event_list *list, const char *text, size_t limit, c
                       struct error *error)
 {
     CLEANUP(pmu_set_destroy) struct pmu_set pmus;
+    CLEANUP(freep) struct spec_list *specs = nullptr;
     size_t before = list->count;
-    int result = pmu_set_load(&pmus, sysfs, error);
+    int result =
+        pmu_set_load(&pmus, sysfs, error) ?: spec_list_parse(&specs, &text, 1, pmus.sysfs, error);
 
-    if (result < 0)
-        return result;
-
-    /* Too large for a small thread's stack. */
-    CLEANUP(freep) struct spec_list *specs = calloc(1, sizeof(*specs));
-
-    if (!specs)
-        return error_set(error, ENOMEM, "out of memory");
-    specs->sysfs = pmus.sysfs;
-    if ((result = spec_list_add(specs, text, error)) < 0)
+    if (result != 0)
         return result;
     if (specs->count == 0)
         return error_set(error, EINVAL, "'%s' names no event", text);
