@@ -75,40 +75,23 @@ static int add_to_cores(struct lookup *lookup, const struct event_encoding *code
     return result;
 }
 
-static int find_generic(struct lookup *lookup, const char *name, struct error *error)
+/* Generic and raw names, which spell their codes out. */
+static int find_code(struct lookup *lookup, const char *name, struct error *error)
 {
     struct generic_event generic;
+    struct event_encoding codes = {.type = PERF_TYPE_RAW};
 
+    if (generic_parse_raw(name, &codes.config))
+        return lookup->pmu_pattern ? lookup_config(lookup, codes.config, error)
+                                   : add_to_cores(lookup, &codes, error);
     if (!generic_find(name, &generic))
         return 0;
-
-    struct event_encoding codes = {.type = generic.type, .config = generic.config};
-
+    codes.type = generic.type;
+    codes.config = generic.config;
     text_copy(lookup->canonical, sizeof(lookup->canonical), generic.name);
     return generic.type == PERF_TYPE_SOFTWARE
                ? add_everywhere(lookup, "software", PMU_SOFTWARE, &codes, error)
                : add_to_cores(lookup, &codes, error);
-}
-
-static int find_raw(struct lookup *lookup, const char *name, struct error *error)
-{
-    struct event_encoding codes = {.type = PERF_TYPE_RAW};
-
-    if (!generic_parse_raw(name, &codes.config))
-        return 0;
-    if (!lookup->pmu_pattern)
-        return add_to_cores(lookup, &codes, error);
-
-    int result = lookup_blank(lookup, error);
-
-    for (size_t i = 0; i < lookup->event->encoding_count; i++)
-        lookup->event->encodings[i].config = codes.config;
-    return result;
-}
-
-static int find_code(struct lookup *lookup, const char *name, struct error *error)
-{
-    return find_generic(lookup, name, error) ?: find_raw(lookup, name, error);
 }
 
 static int add_alias(struct lookup *lookup, const struct pmu *pmu, const struct alias *alias,
@@ -223,15 +206,16 @@ int lookup_vendor_name(struct lookup *lookup, const char *name, struct error *er
     return lookup->event->encoding_count > 0;
 }
 
-int lookup_blank(struct lookup *lookup, struct error *error)
+int lookup_config(struct lookup *lookup, uint64_t config, struct error *error)
 {
     int result = 0;
 
     for (size_t i = 0; result >= 0 && i < lookup->pmus->count; i++) {
         const struct pmu *pmu = &lookup->pmus->items[i];
+        struct event_encoding codes = {.type = pmu->type, .config = config};
 
         if (lookup_covers(lookup, pmu))
-            result = add(lookup, pmu, &(struct event_encoding){.type = pmu->type}, error);
+            result = add(lookup, pmu, &codes, error);
     }
     return result;
 }

@@ -23,7 +23,7 @@ struct lookup {
 int lookup_kernel_name(struct lookup *lookup, const char *name, struct error *error);
 int lookup_vendor_name(struct lookup *lookup, const char *name, struct error *error);
 
-/* For an event that is all terms: a blank encoding on each PMU. */
-int lookup_blank(struct lookup *lookup, struct error *error);
+/* The same config on each PMU; 0 for an event that is all terms. */
+int lookup_config(struct lookup *lookup, uint64_t config, struct error *error);
 
 bool lookup_covers(const struct lookup *lookup, const struct pmu *pmu);

@@ -74,7 +74,7 @@ static int find_on_pmu(struct lookup *lookup, struct parts *parts, const struct 
         if (!parts->terms.items[i].value && !term_is_field(pmu, parts->terms.items[i].name))
             word = &parts->terms.items[i];
     if (!word)
-        return lookup_blank(lookup, error);
+        return lookup_config(lookup, 0, error);
 
     const char *name = word->name;
     int result = lookup_kernel_name(lookup, name, error);
@@ -84,7 +84,7 @@ static int find_on_pmu(struct lookup *lookup, struct parts *parts, const struct 
         result = lookup_vendor_name(lookup, name, error);
     /* Beside a code, a stray word is a misspelt term, which encoding will report. */
     if (result == 0 && terms_find(&parts->terms, "event"))
-        return lookup_blank(lookup, error);
+        return lookup_config(lookup, 0, error);
     terms_remove(&parts->terms, word);
     return result ?: unknown_name(lookup, name, error);
 }
