@@ -1,11 +1,11 @@
 #include "counter/plan.h"
 
 #include <errno.h>
-#include <string.h>
 
 #include "base/cleanup.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "counter/health.h"
 #include "counter/perf.h"
 
@@ -60,15 +60,13 @@ static void report_left_out(const struct counter_plan *plan, const struct event_
     bool any_usable = false, hardware_usable = false, hardware_left_out = false;
 
     for (size_t i = 0; i < list->count; i++) {
-        size_t used = strlen(names);
         bool hardware = list->items[i].kind == EVENT_HARDWARE;
 
         any_usable |= plan->usable[i];
         hardware_usable |= hardware && plan->usable[i];
         hardware_left_out |= hardware && !plan->usable[i];
         if (!plan->usable[i])
-            snprintf(names + used, sizeof(names) - used, "%s%s", used ? ", " : "",
-                     list->items[i].spec);
+            text_append(names, sizeof(names), "%s%s", names[0] ? ", " : "", list->items[i].spec);
     }
     if (!names[0])
         return;
@@ -102,10 +100,8 @@ int counter_plan_make(struct counter_plan *plan, const struct event_list *list,
         if (result < 0 && !perf_is_unsupported(result))
             return result;
         if (result < 0 && !event->optional && !skip_unsupported) {
-            size_t used = strlen(error->text);
-
-            snprintf(error->text + used, sizeof(error->text) - used,
-                     "; --skip-unsupported goes on without it");
+            text_append(error->text, sizeof(error->text),
+                        "; --skip-unsupported goes on without it");
             return result;
         }
         if (result == 0 && event->kind == EVENT_HARDWARE && !health_known) {

@@ -1,23 +1,19 @@
 #include "event/zen.h"
 
-#include <stdlib.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/file.h"
 
-#define AMD_MODALIAS "cpu:type:x86,ven0002fam"
-
 static bool is_zen2_or_later(const char *sysfs)
 {
-    char text[4096], *end;
+    char text[4096];
+    unsigned family, model = 0;
 
+    /* Vendor 2 is AMD. */
     if (file_read(text, sizeof(text), "%s/devices/system/cpu/modalias", sysfs) < 0 ||
-        strncmp(text, AMD_MODALIAS, strlen(AMD_MODALIAS)) != 0)
+        sscanf(text, "cpu:type:x86,ven0002fam%xmod%x", &family, &model) < 1)
         return false;
-
-    unsigned long family = strtoul(text + strlen(AMD_MODALIAS), &end, 16);
-    unsigned long model = strncmp(end, "mod", 3) == 0 ? strtoul(end + 3, nullptr, 16) : 0;
-
     return family >= 0x19 || (family == 0x17 && model >= 0x30 && model >> 4 != 5);
 }
 
