@@ -77,11 +77,16 @@ const char *processor_manual(void)
     return nullptr;
 }
 
+bool processor_may_be_virtual(void)
+{
+    return bits(read_leaf(LEAF_FEATURES).ecx, 31, 1);
+}
+
 bool processor_find_hypervisor(char *name, size_t size)
 {
     struct leaf leaf;
 
-    if (!bits(read_leaf(LEAF_FEATURES).ecx, 31, 1))
+    if (!processor_may_be_virtual())
         return false;
     __cpuid(LEAF_HYPERVISOR, leaf.eax, leaf.ebx, leaf.ecx, leaf.edx);
     snprintf(name, size, "%.4s%.4s%.4s", (char *)&leaf.ebx, (char *)&leaf.ecx, (char *)&leaf.edx);
@@ -109,6 +114,12 @@ const char *processor_manual(void)
 {
     return "The Arm Architecture Reference Manual (DDI 0487) and this core's Technical Reference "
            "Manual, at https://developer.arm.com/documentation";
+}
+
+/* Arm has no instruction that tells. */
+bool processor_may_be_virtual(void)
+{
+    return true;
 }
 
 /* No instruction tells, so this goes by what the firmware calls the machine. */

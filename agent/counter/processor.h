@@ -15,6 +15,8 @@ struct processor_pmu processor_describe_pmu(const struct pmu *pmu);
 /* Where its events are documented, or NULL. */
 const char *processor_manual(void);
 
+bool processor_may_be_virtual(void);
+
 /* Returns false if there is no sign of one. */
 bool processor_find_hypervisor(char *name, size_t size);
 

@@ -1,30 +1,14 @@
 #include "counter/silence.h"
 
-#ifdef __x86_64__
-#include <cpuid.h>
-#endif
-
 #include "base/clock.h"
 #include "base/log.h"
+#include "counter/processor.h"
 
 #define LONGEST_COMMON_SILENCE_NS NS_PER_SECOND
 
-/* Arm has no instruction that tells. */
-static bool may_be_virtual(void)
-{
-#ifdef __x86_64__
-    unsigned eax, ebx, ecx, edx;
-
-    __cpuid(1, eax, ebx, ecx, edx);
-    return ecx >> 31;
-#else
-    return true;
-#endif
-}
-
 bool silence_is_suspect(const struct event *event)
 {
-    return event->kind == EVENT_HARDWARE && may_be_virtual();
+    return event->kind == EVENT_HARDWARE && processor_may_be_virtual();
 }
 
 /* Any work at all causes the kernel's generic hardware events. */
