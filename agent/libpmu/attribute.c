@@ -33,16 +33,16 @@ int config_check_period(const struct event *event, uint64_t period)
     return 0;
 }
 
-static int check_flag(uint64_t value)
-{
-    return value > 1 ? failure(ERANGE, "this attribute is 0 or 1, not %" PRIu64, value) : 0;
-}
-
-static int check_value(const struct event *event, enum pmu_attribute attribute, uint64_t value)
+static int check_value(const struct pmu_config *config, int index, enum pmu_attribute attribute,
+                       uint64_t value)
 {
     if (attribute == PMU_TYPE || attribute == PMU_CODE)
         return failure(EROFS, "PMU_TYPE and PMU_CODE can only be read; add a raw event instead");
-    return attribute == PMU_PERIOD ? config_check_period(event, value) : check_flag(value);
+    if (attribute == PMU_PERIOD)
+        return config_check_period(&config->events.items[index], value);
+    if (attribute == PMU_SIGNAL)
+        return watch_check_signal(value);
+    return value > 1 ? failure(ERANGE, "this attribute is 0 or 1, not %" PRIu64, value) : 0;
 }
 
 static bool is_of_whole(enum pmu_attribute attribute)
@@ -63,51 +63,40 @@ static int check_target(const struct pmu_config *config, int event, enum pmu_att
     return 0;
 }
 
-static void set_on_event(struct pmu_config *config, size_t index, enum pmu_attribute attribute,
-                         uint64_t value)
+static void set(struct pmu_config *config, int index, enum pmu_attribute attribute, uint64_t value)
 {
-    struct event *event = &config->events.items[index];
+    struct event *events = config->events.items;
 
     if (attribute == PMU_USER)
-        event->exclude_user = !value;
+        events[index].exclude_user = !value;
     else if (attribute == PMU_KERNEL)
-        event->exclude_kernel = !value;
+        events[index].exclude_kernel = !value;
     else if (attribute == PMU_HYPERVISOR)
-        event->exclude_hv = !value;
-    else
+        events[index].exclude_hv = !value;
+    else if (attribute == PMU_PERIOD)
         config->periods[index] = value;
-}
-
-static int set_on_whole(struct pmu_config *config, enum pmu_attribute attribute, uint64_t value)
-{
-    int result = attribute == PMU_SIGNAL ? watch_check_signal(value) : check_flag(value);
-
-    if (result < 0)
-        return result;
-    if (attribute == PMU_SIGNAL)
-        config->signal = (int)value;
-    else
+    else if (attribute == PMU_EXCLUSIVE)
         config->exclusive = value;
-    return 0;
+    else
+        config->signal = (int)value;
 }
 
 int pmu_config_set(struct pmu_config *config, int event, enum pmu_attribute attribute,
                    uint64_t value)
 {
-    int first = event == PMU_ALL && !is_of_whole(attribute) ? 0 : event;
+    bool on_each_event = event == PMU_ALL && !is_of_whole(attribute);
+    int first = on_each_event ? 0 : event;
     int result = check_target(config, first, attribute);
 
     if (result < 0)
         return result;
-    if (is_of_whole(attribute))
-        return set_on_whole(config, attribute, value);
 
-    size_t end = event == PMU_ALL ? config->events.count : (size_t)event + 1;
+    int last = on_each_event ? pmu_config_count(config) - 1 : event;
 
-    for (size_t i = (size_t)first; result == 0 && i < end; i++)
-        result = check_value(&config->events.items[i], attribute, value);
-    for (size_t i = (size_t)first; result == 0 && i < end; i++)
-        set_on_event(config, i, attribute, value);
+    for (int i = first; result == 0 && i <= last; i++)
+        result = check_value(config, i, attribute, value);
+    for (int i = first; result == 0 && i <= last; i++)
+        set(config, i, attribute, value);
     return result;
 }
 
