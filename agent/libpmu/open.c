@@ -9,6 +9,7 @@
 #include "libpmu/events.h"
 #include "libpmu/overflow.h"
 #include "libpmu/thread_perf.h"
+#include "libpmu/watch.h"
 
 thread_local uint64_t counters_thread_serial;
 
@@ -172,7 +173,8 @@ void pmu_close(struct pmu_counters *counters)
     /* A child has the descriptors but not the rings, whose addresses it may have used again. */
     bool ours = counters->same_process && *counters->same_process;
 
-    overflow_detach(counters, ours);
+    if (counters->watch)
+        watch_remove(counters->watch, !ours);
     for (size_t i = 0; i < counters_member_count(counters); i++) {
         struct member *member = &counters->members[i];
 

@@ -97,12 +97,6 @@ int overflow_attach(struct pmu_counters *counters)
     return watch_add(&counters->watch, config->signal, deliver, counters);
 }
 
-void overflow_detach(struct pmu_counters *counters, bool same_process)
-{
-    if (counters->watch)
-        watch_remove(counters->watch, !same_process);
-}
-
 static int set_period(struct pmu_counters *counters, size_t event, uint64_t period)
 {
     for (size_t group = 0; group < counters->group_count; group++) {

@@ -3,6 +3,5 @@
 
 #include "libpmu/counters.h"
 
-/* Does nothing without a callback. */
+/* Sets counters->watch, for watch_remove. Does nothing without a callback. */
 int overflow_attach(struct pmu_counters *counters);
-void overflow_detach(struct pmu_counters *counters, bool same_process);

@@ -17,11 +17,6 @@ static bool opens(struct perf_event_attr attr, pid_t tid)
     return fd >= 0;
 }
 
-static bool is_denied(int result)
-{
-    return result == -EACCES || result == -EPERM;
-}
-
 /* Whether the caller may count that thread at all, with that mode left in or out. */
 static bool may_count(pid_t tid, bool kernel)
 {
@@ -61,7 +56,7 @@ int thread_perf_explain(const struct event *event, const struct perf_event_attr 
     counting.sample_period = 0;
     if (result == -ESRCH)
         return error_set(error, ESRCH, "there is no thread %d", tid);
-    if (is_denied(result)) {
+    if (result == -EACCES || result == -EPERM) {
         file_read(level, sizeof(level), PERF_PARANOID_PATH);
         return error_set(error, EACCES,
                          "cannot count %s: permission denied, with kernel.perf_event_paranoid at "
