@@ -44,11 +44,11 @@ static int find_by_name(struct lookup *lookup, struct parts *parts, const char *
 {
     const struct term_list *terms = &parts->terms;
     const char *name = parts->head;
+    bool may_name_pmu = parts->has_slashes && !strpbrk(name, ".:");
 
     /* With its own code or event name, the head can only be a PMU that is absent. */
-    bool names_pmu = parts->has_slashes && !strpbrk(name, ".:") &&
-                     (terms_find(terms, "event") || terms_find(terms, "config") ||
-                      (terms->count && !terms->items[0].value));
+    bool names_pmu = may_name_pmu && (terms_find(terms, "event") || terms_find(terms, "config") ||
+                                      (terms->count && !terms->items[0].value));
     int result = lookup_kernel_name(lookup, name, error) ?: find_with_hyphens(lookup, name, error);
 
     lookup->may_be_vendor_name = !names_pmu;
@@ -57,8 +57,7 @@ static int find_by_name(struct lookup *lookup, struct parts *parts, const char *
                      ?: lookup_vendor_name(lookup, name, error);
     if (result != 0)
         return result;
-    return parts->has_slashes && !strpbrk(name, ".:") ? unknown_pmu(lookup, name, error)
-                                                      : unknown_name(lookup, name, error);
+    return may_name_pmu ? unknown_pmu(lookup, name, error) : unknown_name(lookup, name, error);
 }
 
 /* `pmu` is the first that the head matches. */
