@@ -6,14 +6,15 @@
 #include "base/log.h"
 #include "base/options.h"
 #include "base/streams.h"
+#include "base/text.h"
 #include "break/break.h"
-#include "inspect/agent_commands.h"
+#include "control/client.h"
 #include "inspect/inspect.h"
 #include "profile/run.h"
 
 #define INSPECT(member) offsetof(struct inspect_settings, member)
 
-static const struct option_spec inspect_specs[] = {
+static const struct option_spec machine_specs[] = {
     {"json", 0, nullptr, option_flag, INSPECT(json), nullptr, "Print JSON"},
     {"sysfs", 0, "DIR", option_string, INSPECT(sysfs), nullptr,
      "Read the PMUs from this copy of another machine's /sys"},
@@ -26,16 +27,83 @@ static const struct option_spec explain_specs[] = {
     {},
 };
 
-/* `more_specs` may be NULL. */
-static int run_inspection(int (*inspect)(const struct inspect_settings *),
-                          struct command_line command, const struct option_spec *more_specs,
-                          int argc, char **argv)
+static const struct option_spec socket_specs[] = {
+    {"socket", 0, "PATH", option_string, INSPECT(socket), CONTROL_DEFAULT_PATH,
+     "The agent's socket"},
+    {},
+};
+
+static const struct option_spec status_specs[] = {
+    {"json", 0, nullptr, option_flag, INSPECT(json), nullptr, "Print JSON"},
+    {"registers", 0, nullptr, option_flag, INSPECT(registers), nullptr,
+     "Add each CPU's hardware counters; needs root"},
+    {},
+};
+
+static const struct option_spec pause_specs[] = {
+    {"for", 0, "TIME", option_period, INSPECT(pause_ns), nullptr, "Resume after this long"},
+    {},
+};
+
+/* Each has one of the two functions, which return the exit status. */
+static const struct subcommand {
+    const char *name, *summary;
+    int (*run)(int argc, char **argv); /* reads its own options */
+    int (*inspect)(const struct inspect_settings *settings);
+    const struct option_spec *specs[2];
+    struct command_line line;
+} subcommands[] = {
+    {"info", "Describe the CPU, its counters and what stands in the way", .inspect = inspect_info,
+     .specs = {machine_specs},
+     .line.usage = "info [OPTION]...\n"
+                   "Describes the CPU, its PMUs and their counters, and what stands in the way.",
+     .line.examples = "  sudo pmuctl info\n"
+                      "  sudo pmuctl info --json | jq '.pmus[0].counters'\n"},
+
+    {"list", "List the events, with descriptions and attributes", .inspect = inspect_list,
+     .specs = {machine_specs}, .line.takes_operands = true,
+     .line.usage = "list [OPTION]... [PATTERN]...\n"
+                   "Lists events. A pattern is part of a name, a wildcard, or one of the kinds\n"
+                   "preset, hardware, software, cache, sysfs, vendor and tracepoint.",
+     .line.examples = "  pmuctl list miss\n"
+                      "  pmuctl list vendor\n"
+                      "  sudo pmuctl list 'sched:*'\n"},
+
+    {"explain", "Show what a list of events would ask of the kernel", .inspect = inspect_explain,
+     .specs = {machine_specs, explain_specs}, .line.takes_operands = true,
+     .line.usage = "explain [OPTION]... [LIST]...\n"
+                   "Shows what a list of events, or the default one, would ask of the kernel.\n"
+                   "It opens no counter.",
+     .line.examples = "  pmuctl explain '{cycles,instructions}:u,@branch'\n"
+                      "  pmuctl explain --json cpu/event=0xd1,umask=0x20,name=l3_miss/\n"},
+
+    {"status", "Show the running agent's configuration and coverage", .inspect = inspect_status,
+     .specs = {socket_specs, status_specs},
+     .line.usage = "status [OPTION]...\nShows the running agent's configuration and coverage.",
+     .line.examples = "  sudo pmuctl status\n  sudo pmuctl status --registers --json\n"},
+
+    {"pause", "Make the agent hand back its hardware counters", .inspect = inspect_pause,
+     .specs = {socket_specs, pause_specs},
+     .line.usage = "pause [OPTION]...\n"
+                   "Makes the agent hand back every hardware counter. Its other counts go on.",
+     .line.examples = "  sudo pmuctl pause --for 10m\n"},
+
+    {"resume", "Make the agent take them again", .inspect = inspect_resume, .specs = {socket_specs},
+     .line.usage = "resume [OPTION]...\nMakes a paused agent take its hardware counters again.",
+     .line.examples = "  sudo pmuctl resume\n"},
+
+    {"break", "Stop a thread at its Nth event, for a debugger", .run = break_run},
+    {"profile", "Find the functions in which an event happens", .run = profile_run_command_line},
+};
+
+static int run_inspection(const struct subcommand *subcommand, int argc, char **argv)
 {
     struct inspect_settings settings = {};
-    const struct option_group groups[] = {{inspect_specs, &settings}, {more_specs, &settings}, {0}};
+    struct command_line command = subcommand->line;
     int status;
 
-    command.groups = groups;
+    command.groups = (const struct option_group[]){
+        {subcommand->specs[0], &settings}, {subcommand->specs[1], &settings}, {}};
 
     int first = options_parse(&command, argc, argv, &status);
 
@@ -43,64 +111,8 @@ static int run_inspection(int (*inspect)(const struct inspect_settings *),
         return status;
     settings.operands = (const char *const *)argv + first;
     settings.operand_count = (size_t)(argc - first);
-    return inspect(&settings);
+    return subcommand->inspect(&settings);
 }
-
-static int run_info(int argc, char **argv)
-{
-    static const struct command_line command = {
-        .usage = "info [OPTION]...\n"
-                 "Describes the CPU, its PMUs and their counters, and what stands in the way.",
-        .examples = "  sudo pmuctl info\n"
-                    "  sudo pmuctl info --json | jq '.pmus[0].counters'\n",
-    };
-
-    return run_inspection(inspect_info, command, nullptr, argc, argv);
-}
-
-static int run_list(int argc, char **argv)
-{
-    static const struct command_line command = {
-        .usage = "list [OPTION]... [PATTERN]...\n"
-                 "Lists events. A pattern is part of a name, a wildcard, or one of the kinds\n"
-                 "preset, hardware, software, cache, sysfs, vendor and tracepoint.",
-        .examples = "  pmuctl list miss\n"
-                    "  pmuctl list vendor\n"
-                    "  sudo pmuctl list 'sched:*'\n",
-        .takes_operands = true,
-    };
-
-    return run_inspection(inspect_list, command, nullptr, argc, argv);
-}
-
-static int run_explain(int argc, char **argv)
-{
-    static const struct command_line command = {
-        .usage = "explain [OPTION]... [LIST]...\n"
-                 "Shows what a list of events, or the default one, would ask of the kernel.\n"
-                 "It opens no counter.",
-        .examples = "  pmuctl explain '{cycles,instructions}:u,@branch'\n"
-                    "  pmuctl explain --json cpu/event=0xd1,umask=0x20,name=l3_miss/\n",
-        .takes_operands = true,
-    };
-
-    return run_inspection(inspect_explain, command, explain_specs, argc, argv);
-}
-
-static const struct subcommand {
-    const char *name;
-    int (*run)(int argc, char **argv); /* returns the exit status */
-    const char *summary;
-} subcommands[] = {
-    {"info", run_info, "Describe the CPU, its counters and what stands in the way"},
-    {"list", run_list, "List the events, with descriptions and attributes"},
-    {"explain", run_explain, "Show what a list of events would ask of the kernel"},
-    {"status", control_run_status, "Show the running agent's configuration and coverage"},
-    {"pause", control_run_pause, "Make the agent hand back its hardware counters"},
-    {"resume", control_run_resume, "Make the agent take them again"},
-    {"break", break_run, "Stop a thread at its Nth event, for a debugger"},
-    {"profile", profile_run_command_line, "Find the functions in which an event happens"},
-};
 
 /* Answers --help and --version, and otherwise says that a command is needed. */
 static int run_without_subcommand(int argc, char **argv)
@@ -116,8 +128,8 @@ static int run_without_subcommand(int argc, char **argv)
     int status;
 
     for (size_t i = 0; i < ARRAY_SIZE(subcommands); i++)
-        snprintf(strchr(usage, '\0'), sizeof(usage) - strlen(usage), "\n  %-10s%s",
-                 subcommands[i].name, subcommands[i].summary);
+        text_append(usage, sizeof(usage), "\n  %-10s%s", subcommands[i].name,
+                    subcommands[i].summary);
     if (options_parse(&command, argc, argv, &status) < 0)
         return status;
     fprintf(stderr, "Usage: pmuctl %s\n", usage);
@@ -139,7 +151,8 @@ static int run_subcommand(int argc, char **argv)
         return EXIT_USAGE;
     }
     argv[1] = argv[0]; /* getopt starts its messages with the first word */
-    return subcommands[chosen].run(argc - 1, argv + 1);
+    return subcommands[chosen].run ? subcommands[chosen].run(argc - 1, argv + 1)
+                                   : run_inspection(&subcommands[chosen], argc - 1, argv + 1);
 }
 
 int main(int argc, char **argv)
