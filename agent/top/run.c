@@ -3,7 +3,6 @@
 #include <signal.h>
 
 #include "base/log.h"
-#include "top/print.h"
 
 static volatile sig_atomic_t interrupted;
 
@@ -13,15 +12,16 @@ int run_fail(int exit_status, const struct error *error)
     return exit_status;
 }
 
-int run_open_source(struct source *source, const struct top_settings *settings,
-                    struct ledger *ledger)
+int run_open(struct source *source, struct printer *printer, const struct top_settings *settings)
 {
     struct error error;
 
-    if (source_open(source, settings, ledger, &error) < 0)
+    if (source_open(source, settings, &error) < 0)
         return run_fail(EXIT_RUNTIME, &error);
-    if (top_settings_check_sort(settings, &ledger->open, &error) < 0)
+    if (top_settings_check_sort(settings, &source->ledger->open, &error) < 0)
         return run_fail(EXIT_USAGE, &error);
+    if (printer && printer_open(printer, settings, &error) < 0)
+        return run_fail(EXIT_RUNTIME, &error);
     return EXIT_SUCCESS;
 }
 
@@ -64,17 +64,13 @@ static int print_frames(struct source *source, struct printer *printer, struct e
 
 int run_frames(const struct top_settings *settings)
 {
-    CLEANUP(ledger_freep)
-    struct ledger *ledger = ledger_new(&settings->choice, 1U << settings->scope, false);
     CLEANUP(source_close) struct source source = {};
     CLEANUP(printer_close) struct printer printer = {};
     struct error error;
-    int status = run_open_source(&source, settings, ledger);
+    int status = run_open(&source, &printer, settings);
 
     if (status != EXIT_SUCCESS)
         return status;
-    if (printer_open(&printer, settings, &error) < 0)
-        return run_fail(EXIT_RUNTIME, &error);
     printer.agent = source.agent;
     /* CSV has no place to say so, and the log of an agent is elsewhere. */
     if (settings->csv && source.agent)

@@ -8,7 +8,6 @@
 
 #include "base/child.h"
 #include "base/clock.h"
-#include "top/print.h"
 #include "top/run.h"
 
 constexpr int LAST_SWITCH_TRIES = 200;
@@ -74,8 +73,6 @@ static int start(struct child *child, char **command, int *signal_fd, struct err
 
 int run_command(const struct top_settings *settings)
 {
-    CLEANUP(ledger_freep)
-    struct ledger *ledger = ledger_new(&settings->choice, 1U << settings->scope, false);
     CLEANUP(child_destroy) struct child child = {};
     CLEANUP(source_close) struct source source = {};
     CLEANUP(printer_close) struct printer printer = {};
@@ -85,19 +82,17 @@ int run_command(const struct top_settings *settings)
     if (start(&child, settings->command, &signal_fd, &error) < 0)
         return run_fail(EXIT_RUNTIME, &error);
 
-    int status = run_open_source(&source, settings, ledger);
+    int status = run_open(&source, &printer, settings);
 
     if (status != EXIT_SUCCESS)
         return status;
-    if (printer_open(&printer, settings, &error) < 0)
-        return run_fail(EXIT_RUNTIME, &error);
     if (child_release(&child, &error) < 0)
         return run_fail(child.exit_status, &error);
     count_until_end(&source, child.pid, signal_fd);
     printer.exit_status = child_wait(&child);
     child_reap_orphans(0);
     printer.left_running = has_children();
-    if (printer_print(&printer, ledger, &error) < 0)
+    if (printer_print(&printer, source.ledger, &error) < 0)
         return run_fail(printer.exit_status ?: EXIT_RUNTIME, &error);
     return printer.exit_status;
 }

@@ -34,34 +34,29 @@ static void drain_own(struct source *source)
     source->latest = source->counters->drain(source->counters->context);
 }
 
-static int count_alone(struct source *source, struct error *error)
+static int connect_or_count(struct source *source, const struct top_settings *settings,
+                            struct error *error)
 {
+    if (!settings->counts_alone) {
+        int result = watch_agent(source, settings->socket ?: CONTROL_DEFAULT_PATH, error);
+
+        if (result == 0 || settings->socket)
+            return result;
+        if (result != -ENOENT && result != -ECONNREFUSED)
+            log_message("%s", error->text);
+    }
     if ((source->counters_fd = source->counters->open(source->counters->context, error)) < 0)
         return source->counters_fd;
     drain_own(source);
     return 0;
 }
 
-static int connect_or_count(struct source *source, const struct top_settings *settings,
-                            struct error *error)
+int source_open(struct source *source, const struct top_settings *settings, struct error *error)
 {
-    if (settings->counts_alone)
-        return count_alone(source, error);
+    unsigned scopes = settings->live ? EVERY_SCOPE : 1U << settings->scope;
 
-    int result = watch_agent(source, settings->socket ?: CONTROL_DEFAULT_PATH, error);
-
-    if (result == 0 || settings->socket)
-        return result;
-    if (result != -ENOENT && result != -ECONNREFUSED)
-        log_message("%s", error->text);
-    return count_alone(source, error);
-}
-
-int source_open(struct source *source, const struct top_settings *settings, struct ledger *ledger,
-                struct error *error)
-{
-    *source = (struct source){
-        .ledger = ledger, .delay_ns = settings->delay_ns, .counters = &settings->counters};
+    *source = (struct source){.delay_ns = settings->delay_ns, .counters = &settings->counters};
+    source->ledger = ledger_new(&settings->choice, scopes, settings->live);
     snapshot_init(&source->received);
 
     int result = connect_or_count(source, settings, error);
@@ -76,6 +71,7 @@ void source_close(struct source *source)
     if (source->agent)
         close(source->agent_fd);
     snapshot_destroy(&source->received);
+    ledger_freep(&source->ledger);
 }
 
 void source_restart(struct source *source)

@@ -1,4 +1,4 @@
-/* Feeds a ledger with snapshots, from an agent or from counters of our own. */
+/* Owns a ledger, and feeds it with snapshots, from an agent or from counters of our own. */
 #pragma once
 
 #include "top/ledger.h"
@@ -27,9 +27,8 @@ enum source_event {
     SOURCE_LOST,    /* the agent has gone, and is being waited for */
 };
 
-/* Borrows its arguments. The first frame starts now. */
-int source_open(struct source *source, const struct top_settings *settings, struct ledger *ledger,
-                struct error *error);
+/* Borrows the settings. The first frame starts now. Close it even if this fails. */
+int source_open(struct source *source, const struct top_settings *settings, struct error *error);
 void source_close(struct source *source);
 
 /* Waits until there is something to do and does it, or until `other_fd` is readable or a signal

@@ -47,7 +47,6 @@ static int show(struct view *view, struct error *error)
 
 int run_live(const struct top_settings *settings)
 {
-    CLEANUP(ledger_freep) struct ledger *ledger = ledger_new(&settings->choice, EVERY_SCOPE, true);
     CLEANUP(source_close) struct source source = {};
     CLEANUP(view_destroy) struct view view = {};
     struct error error;
@@ -55,7 +54,7 @@ int run_live(const struct top_settings *settings)
     if (terminal_check(&error) < 0)
         return run_fail(EXIT_USAGE, &error);
 
-    int status = run_open_source(&source, settings, ledger);
+    int status = run_open(&source, nullptr, settings);
 
     if (status != EXIT_SUCCESS)
         return status;
