@@ -1,19 +1,20 @@
 #include "top/entry.h"
 
-static struct entry *find_entry(struct ledger *ledger, const struct entry_key *key, bool *is_new)
+/* A new entry has no subject but its cgroup. */
+static struct entry *find_entry(struct ledger *ledger, const struct entry_key *key)
 {
     unsigned hash;
     struct entry *entry;
 
     HASH_VALUE(key, sizeof(*key), hash);
     HASH_FIND_BYHASHVALUE(hh, ledger->entries, key, sizeof(*key), hash, entry);
-    if (!(*is_new = !entry))
+    if (entry)
         return entry;
 
     entry = memory_new(1, entry_size(ledger));
     entry->open = (struct tally *)(entry + 1);
     entry->shown = (struct tally *)((char *)entry->open + tally_size(&ledger->open));
-    memcpy(&entry->key, key, sizeof(*key));
+    entry->key = *key;
     entry->subjects[BY_CGROUP] = subject_hold(key->cgroup);
     entry->place = (uint32_t)ledger->list.count;
     *vector_extend(&ledger->list, 1) = entry;
@@ -105,25 +106,22 @@ static struct subject *cgroup_of(struct ledger *ledger, const struct snapshot *s
 struct entry *entry_of_thread(struct ledger *ledger, const struct snapshot *snapshot,
                               const struct snapshot_row *row, struct cgroup_cache *cache)
 {
-    struct entry_key key;
-    bool is_new = false;
+    struct entry_key key = {.thread = row->thread,
+                            .cgroup = cgroup_of(ledger, snapshot, row, cache),
+                            .pid = row->pid,
+                            .tid = row->tid};
 
-    memset(&key, 0, sizeof(key));
-    key.thread = row->thread;
-    key.cgroup = cgroup_of(ledger, snapshot, row, cache);
-    key.pid = row->pid;
-    key.tid = row->tid;
     stpcpy(key.thread_name, row->thread_name);
     stpcpy(key.process_name, row->process_name);
 
     struct entry **recent = &ledger->recent[row->thread % RECENT_THREADS];
 
     if (!*recent || memcmp(&(*recent)->key, &key, sizeof(key)) != 0)
-        *recent = find_entry(ledger, &key, &is_new);
+        *recent = find_entry(ledger, &key);
 
     struct entry *entry = *recent;
 
-    if (is_new)
+    if (!entry->subjects[BY_COMM])
         describe_thread(ledger, entry, row);
 
     struct process *process = entry->process;
@@ -150,15 +148,10 @@ void entry_prefetch(const struct ledger *ledger, const struct snapshot_row *row)
 struct entry *entry_of_cpu(struct ledger *ledger, uint32_t cpu, bool idle)
 {
     struct entry **entry = &ledger->cpus[cpu].states[idle];
-    struct entry_key key;
-    bool is_new;
 
     if (*entry)
         return *entry;
-    memset(&key, 0, sizeof(key));
-    key.pid = cpu;
-    key.tid = idle;
-    *entry = find_entry(ledger, &key, &is_new);
+    *entry = find_entry(ledger, &(struct entry_key){.pid = cpu, .tid = idle});
     (*entry)->cpu_idle = idle;
     label(ledger, *entry, BY_CPU, (struct subject_id){.number = cpu}, idle ? "idle" : "busy");
     return *entry;
@@ -166,16 +159,13 @@ struct entry *entry_of_cpu(struct ledger *ledger, uint32_t cpu, bool idle)
 
 struct entry *entry_of_ended(struct ledger *ledger, const struct entry *ended)
 {
-    struct entry_key key;
-    bool is_new;
+    struct entry_key key = {.cgroup = ended->key.cgroup};
 
-    memset(&key, 0, sizeof(key));
-    key.cgroup = ended->key.cgroup;
     stpcpy(key.process_name, ended->subjects[BY_COMM]->name);
 
-    struct entry *merged = find_entry(ledger, &key, &is_new);
+    struct entry *merged = find_entry(ledger, &key);
 
-    if (is_new)
+    if (!merged->subjects[BY_COMM])
         merged->subjects[BY_COMM] = subject_hold(ended->subjects[BY_COMM]);
     merged->thread_ended = true;
     return merged;
