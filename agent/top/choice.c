@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/cleanup.h"
-#include "base/options.h"
+#include "base/memory.h"
 
 #define PID_SEPARATORS "," TEXT_SPACES
 
@@ -18,11 +18,10 @@ static int compare_pids(const void *a, const void *b)
 int choice_parse_pids(void *target, const char *text, struct error *error)
 {
     struct pid_list *pids = target;
-    const char *at = text + strspn(text, PID_SEPARATORS);
+    CLEANUP(freep) char *copy = memory_copy_string(text);
+    char *rest, *word = strtok_r(copy, PID_SEPARATORS, &rest);
 
     do {
-        const char *end = at + strcspn(at, PID_SEPARATORS);
-        CLEANUP(freep) char *word = strndup(at, (size_t)(end - at));
         pid_t pid;
 
         if (!word || option_pid(&pid, word, error) < 0)
@@ -31,8 +30,7 @@ int choice_parse_pids(void *target, const char *text, struct error *error)
             return error_set(error, E2BIG, "more than %zu pids; try --cgroup or --filter",
                              pids->count);
         pids->items[pids->count++] = (uint32_t)pid;
-        at = end + strspn(end, PID_SEPARATORS);
-    } while (*at);
+    } while ((word = strtok_r(nullptr, PID_SEPARATORS, &rest)));
     qsort(pids->items, pids->count, sizeof(*pids->items), compare_pids);
     return 0;
 }

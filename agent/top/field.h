@@ -5,6 +5,8 @@
 #include "top/subject.h"
 #include "top/units.h"
 
+constexpr int FIELD_LIMIT = 4 + COLUMN_LIMIT + RATIO_LIMIT;
+
 enum field_kind {
     FIELD_ID,
     FIELD_TID,
@@ -24,7 +26,7 @@ struct field {
 };
 
 struct fields {
-    struct field items[4 + COLUMN_LIMIT + RATIO_LIMIT]; /* labels first, then the most telling */
+    struct field items[FIELD_LIMIT]; /* labels first, then the most telling */
     size_t count;
     size_t first_figure;
 };

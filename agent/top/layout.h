@@ -21,7 +21,7 @@ struct placed_field {
 
 struct layout {
     const struct table *table;
-    struct placed_field placed[sizeof(((struct fields *)nullptr)->items) / sizeof(struct field)];
+    struct placed_field placed[FIELD_LIMIT];
     size_t count;
     int labels_width;
     size_t left_out; /* on the right, for want of room */

@@ -28,7 +28,6 @@ void printer_close(struct printer *printer)
 {
     fclosep(&printer->out);
     table_release(&printer->table);
-    free(printer->header);
 }
 
 int printer_print(struct printer *printer, const struct ledger *ledger, struct error *error)

@@ -8,10 +8,10 @@ struct printer {
     const struct top_settings *settings;
     const char *agent; /* the path of its socket; NULL if we count */
     FILE *out;
-    int exit_status;      /* of the COMMAND */
-    bool left_running;    /* some of its descendants */
-    uint64_t printed;     /* frames */
-    struct frame *header; /* the frame whose columns the CSV header names */
+    int exit_status;     /* of the COMMAND */
+    bool left_running;   /* some of its descendants */
+    uint64_t printed;    /* frames */
+    struct frame header; /* the first frame, whose columns the CSV header names */
     struct table table;
     struct fields fields;
     const struct field *sort;

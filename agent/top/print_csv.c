@@ -68,10 +68,9 @@ void print_csv(struct printer *printer, size_t rows)
     FILE *out = printer->out;
     char times[64];
 
-    if (!printer->header) {
-        printer->header = memory_new(1, sizeof(*printer->header));
-        *printer->header = *table->frame;
-        print_header(out, printer->header, scope);
+    if (!printer->printed) {
+        printer->header = *table->frame;
+        print_header(out, &printer->header, scope);
     }
     snprintf(times, sizeof(times), "%.3f,%.6f,", (double)table->frame->wall_ns * SECONDS_PER_NS,
              frame_seconds(table->frame));
@@ -88,7 +87,7 @@ void print_csv(struct printer *printer, size_t rows)
             fprintf(out, ",%d,%d", !!(row->life & TASK_STARTED), !!(row->life & TASK_ENDED));
         else if (scope != BY_CPU)
             fprintf(out, ",%u", row->tally->processes);
-        print_figures(out, printer->header, table->frame, row->tally);
+        print_figures(out, &printer->header, table->frame, row->tally);
         fputc('\n', out);
     }
 }

@@ -38,9 +38,8 @@ static void print_summary(FILE *out, struct summary *summary)
 static void describe_command(const struct printer *printer, struct summary *summary)
 {
     const struct frame *frame = printer->table.frame;
-    struct line words;
+    struct line words = {};
 
-    line_clear(&words);
     for (char **word = printer->settings->command; *word; word++)
         line_format(&words, "%s%s", words.length ? " " : "", *word);
     summary_add(summary, "Command: %s", words.text);

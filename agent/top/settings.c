@@ -7,6 +7,7 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "control/client.h"
 #include "top/field.h"
 
@@ -105,8 +106,8 @@ int top_settings_check_sort(const struct top_settings *settings, const struct fr
     fields_make(&fields, frame, settings->scope, settings->command);
     if (!settings->sort || fields_find(&fields, frame, settings->sort))
         return 0;
-    for (size_t i = 0, used = 0; i < fields.count; i++, used = strlen(names))
-        snprintf(names + used, sizeof(names) - used, "%s%s", i ? ", " : "", fields.items[i].name);
+    for (size_t i = 0; i < fields.count; i++)
+        text_append(names, sizeof(names), "%s%s", i ? ", " : "", fields.items[i].name);
     return error_set(error, EINVAL, "--sort: there is no column '%.100s'; there are: %s",
                      settings->sort, names);
 }

@@ -14,8 +14,7 @@ void summary_break(struct summary *summary)
 {
     if (summary->count < SUMMARY_LINES && summary->lines[summary->count].length)
         summary->count++;
-    if (summary->count < SUMMARY_LINES)
-        line_clear(&summary->lines[summary->count]);
+    line_clear(&summary->lines[summary->count]);
 }
 
 void summary_add(struct summary *summary, const char *format, ...)
@@ -26,12 +25,8 @@ void summary_add(struct summary *summary, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof(text), format, arguments);
     va_end(arguments);
-    if (summary->count == SUMMARY_LINES)
-        return;
     if (summary->lines[summary->count].width + 2 + line_width_of(text) > summary->width)
         summary_break(summary);
-    if (summary->count == SUMMARY_LINES)
-        return;
 
     struct line *line = &summary->lines[summary->count];
 

@@ -8,7 +8,7 @@ constexpr int SUMMARY_LINES = 10;
 
 /* Phrases, wrapped to a width. */
 struct summary {
-    struct line lines[SUMMARY_LINES];
+    struct line lines[SUMMARY_LINES + 1]; /* the last takes what does not fit, and is not shown */
     int count, width;
     int first_warning; /* `count` if there is none */
 };
