@@ -36,9 +36,8 @@ static int draw_summary(struct view *view)
     return view->summary_lines;
 }
 
-static void describe_state(const struct view *view, struct line *line)
+static void add_state(struct line *line, const struct view *view)
 {
-    line_clear(line);
     if (view->source->discarding)
         line_add(line, "PAUSED  ");
     if (view->idle)
@@ -52,34 +51,28 @@ static void describe_state(const struct view *view, struct line *line)
 /* The scopes as tabs, or the way down to here; then the order and the pace. */
 static void draw_place(const struct view *view, int y)
 {
-    struct line line, state;
+    const struct subject *within = view->level->within;
+    struct line line = {}, state = {};
     int chosen_x = 0, chosen_width = 0;
 
-    describe_state(view, &state);
+    add_state(&state, view);
 
     int room = terminal_width() - state.width - 1;
-    bool tabs = view->level == view->levels && room >= TABS_WIDTH;
+    bool tabs = !within && room >= TABS_WIDTH;
 
-    line_clear(&line);
-    for (enum top_scope scope = 0; tabs && scope < TOP_SCOPE_COUNT; scope++) {
-        bool chosen = scope == view->level->scope;
-        int x = line.width;
-
-        line_format(&line, chosen ? "[%s]" : " %s ", top_scope_names[scope]);
-        chosen_x = chosen ? x : chosen_x;
-        chosen_width = chosen ? line.width - x : chosen_width;
-    }
-    if (!tabs) {
-        const struct subject *within = view->level->within;
-
-        line_format(&line, "[%s]", top_scope_names[view->level->scope]);
-        chosen_width = line.width;
-        if (within)
-            line_format(&line, " in %s ", top_scope_names[within->scope]);
-        if (within && within->scope == BY_PROCESS)
+    for (enum top_scope scope = 0; scope < TOP_SCOPE_COUNT; scope++)
+        if (scope == view->level->scope) {
+            chosen_x = line.width;
+            line_format(&line, "[%s]", top_scope_names[scope]);
+            chosen_width = line.width - chosen_x;
+        } else if (tabs) {
+            line_format(&line, " %s ", top_scope_names[scope]);
+        }
+    if (within) {
+        line_format(&line, " in %s ", top_scope_names[within->scope]);
+        if (within->scope == BY_PROCESS)
             line_format(&line, "%u ", within->id.number);
-        if (within)
-            line_add_ends(&line, within->name, room - line.width);
+        line_add_ends(&line, within->name, room - line.width);
     }
     line_add(&line, " ");
     line_add_right(&line, state.text, MIN(terminal_width(), STATE_EDGE) - line.width);
@@ -137,14 +130,13 @@ static void draw_rows(struct view *view, const struct layout *layout, int top)
 static void draw_selection(const struct view *view, int y)
 {
     const struct row *row = view_selected_row(view);
-    struct line line;
+    struct line line = {};
 
     if (!row)
         return;
 
     const struct subject *subject = row->subject;
 
-    line_clear(&line);
     if (subject->scope == BY_CPU)
         line_format(&line, "CPU %u ", subject->id.number);
     else if (subject->scope <= BY_THREAD)
@@ -181,13 +173,12 @@ static void draw_keys(const struct view *view, int y)
         "i idle",
         "+- delay",
     };
-    struct line line;
+    struct line line = {};
     char position[48];
     int room =
         terminal_width() - snprintf(position, sizeof(position), " %zu/%zu",
                                     view->level->selected + !!view->row_count, view->row_count);
 
-    line_clear(&line);
     if (view->typing || view->level->filter[0])
         line_format(&line, "Filter: %s%s  ", view->level->filter, view->typing ? "_" : "");
     if (view->typing)

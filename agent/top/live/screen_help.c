@@ -74,10 +74,9 @@ static void put(struct page *page, struct line *line, enum style style)
 
 static void put_title(struct page *page, const char *title)
 {
-    struct line line;
+    struct line line = {};
 
     page->next += page->next > 0;
-    line_clear(&line);
     line_add(&line, title);
     put(page, &line, STYLE_STRONG);
 }
@@ -85,9 +84,8 @@ static void put_title(struct page *page, const char *title)
 static void put_topic(struct page *page, const char *term, const char *text)
 {
     int width = MIN(terminal_width(), MOST_WIDTH), indent = MIN(TERM_WIDTH, width / 4);
-    struct line line;
+    struct line line = {};
 
-    line_clear(&line);
     line_format(&line, " %s", term);
     for (int length; *text; text += length + (text[length] == ' ')) {
         length = (int)strcspn(text, " ");
@@ -110,9 +108,8 @@ static const char *reading_of(const struct field *field)
 
 static void put_field(struct page *page, const struct frame *frame, const struct field *field)
 {
-    struct line text;
+    struct line text = {};
 
-    line_clear(&text);
     if (field->kind == FIELD_COUNT && field->index >= COLUMN_FIRST_EVENT)
         line_format(&text, "The event %s, per second.", frame->columns[field->index].spec);
     else if (field->kind == FIELD_RATIO)
@@ -139,12 +136,11 @@ static int put_all(const struct view *view, struct page page)
 void screen_draw_help(struct view *view)
 {
     int rows = MAX(terminal_height() - 1, 1), last = MAX(put_all(view, (struct page){}) - rows, 0);
-    struct line line;
+    struct line line = {};
 
     view->page_rows = rows;
     view->help_line = MIN(view->help_line, last);
     put_all(view, (struct page){view->help_line, rows, 0});
-    line_clear(&line);
     line_format(&line, "%sEsc goes back",
                 view->help_line < last ? "Down or Space shows more  " : "");
     terminal_draw(rows, &line, STYLE_HEADING);
