@@ -71,8 +71,7 @@ static void write_frame(const struct graph *graph, const char *name,
     write_text(name, out);
     fprintf(out, " (%llu samples, %.2f%%", counts->samples, share);
     for (uint32_t i = 0; i < plan->event_count; i++) {
-        fprintf(out, ", %s ",
-                amount_of(plan->events[i], i ? counts->window.events[i] : counts->weight).text);
+        fprintf(out, ", %s ", amount_of(plan->events[i], count_of(counts, i)).text);
         write_text(plan->events[i]->spec, out);
     }
     fputs(")</title><rect width=\"100%\" height=\"17\" fill=\"", out);

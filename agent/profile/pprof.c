@@ -1,174 +1,145 @@
-/* pprof's format: a gzipped protocol buffer. */
+/* pprof's format: a gzipped protocol buffer. Packed messages that follow one another read as one,
+ * so each item is packed as soon as it is known, as a profile that has nothing else. */
 #include <libdeflate.h>
-#include <sys/param.h>
 
 #include "base/cleanup.h"
+#include "base/vector.h"
 #include "pprof.pb-c.h"
 #include "profile/report.h"
 
 constexpr int COMPRESSION_LEVEL = 3;
 
-/* The index of a text or of a module's mapping, by its bytes. */
-struct entry {
-    size_t index;
+#define BASE_OF(type) PROTOBUF_C_MESSAGE_INIT(&pprof__##type##__descriptor)
+
+/* Adds an item to one of the profile's repeated fields. */
+#define ADD_ITEM(part, field, item)                                                                \
+    pack(part, &(Pprof__Profile){BASE_OF(profile), .n_##field = 1, .field = (typeof(item)[]){item}})
+
+struct text {
+    int64_t index;
+    UT_hash_handle hh;
+    char characters[];
+};
+
+struct module_mapping {
+    const struct module *module;
+    Pprof__Mapping message;
     UT_hash_handle hh;
 };
 
 struct builder {
-    Pprof__Profile message;
-    void **blocks; /* all that the message points to */
-    size_t block_count, block_capacity;
-    struct entry *texts, *modules;
-    size_t text_capacity;
+    struct bytes head, middle, tail; /* joined at the end, which puts the fields in their order */
+    struct text *texts;
+    struct module_mapping *mappings;
 };
 
-static void *allocate(struct builder *builder, size_t count, size_t size)
+static void pack(struct bytes *part, const Pprof__Profile *message)
 {
-    builder->blocks = memory_grow(builder->blocks, &builder->block_capacity,
-                                  builder->block_count + 1, sizeof(void *));
-    return builder->blocks[builder->block_count++] = memory_new(count, size);
+    size_t size = pprof__profile__get_packed_size(message);
+
+    pprof__profile__pack(message, (uint8_t *)vector_extend(part, size));
 }
 
-#define NEW_ARRAY(builder, type, count) allocate(builder, count, sizeof(type))
-#define NEW_MESSAGE(builder, type, initial)                                                        \
-    memcpy(NEW_ARRAY(builder, type, 1), (typeof(type)[]){initial}, sizeof(type))
-
-static struct entry *enter(struct builder *builder, struct entry **table, const void *key,
-                           size_t length, size_t index)
+static int64_t text_index(struct builder *builder, const char *characters)
 {
-    struct entry *entry;
+    struct text *text;
 
-    HASH_FIND(hh, *table, key, length, entry);
-    if (!entry) {
-        const void *kept = memcpy(NEW_ARRAY(builder, char, length + 1), key, length);
+    HASH_FIND_STR(builder->texts, characters, text);
+    if (!text) {
+        size_t size = strlen(characters) + 1;
 
-        entry = NEW_ARRAY(builder, struct entry, 1);
-        entry->index = index;
-        HASH_ADD_KEYPTR(hh, *table, kept, length, entry);
+        text = memory_new(1, sizeof(*text) + size);
+        text->index = HASH_COUNT(builder->texts);
+        memcpy(text->characters, characters, size);
+        HASH_ADD_STR(builder->texts, characters, text);
+        ADD_ITEM(&builder->tail, strings, &text->characters[0]);
     }
-    return entry;
+    return text->index;
 }
 
-static int64_t text_index(struct builder *builder, const char *text)
+static Pprof__ValueType add_type(struct builder *builder, const char *name, const char *unit)
 {
-    Pprof__Profile *message = &builder->message;
-    struct entry *entry = enter(builder, &builder->texts, text, strlen(text), message->n_strings);
+    Pprof__ValueType type = PPROF__VALUE_TYPE__INIT;
 
-    if (entry->index == message->n_strings) {
-        message->strings = memory_grow(message->strings, &builder->text_capacity,
-                                       message->n_strings + 1, sizeof(char *));
-        message->strings[message->n_strings++] = (char *)entry->hh.key;
-    }
-    return (int64_t)entry->index;
-}
-
-static Pprof__ValueType *add_type(struct builder *builder, const char *name, const char *unit)
-{
-    Pprof__ValueType *type = NEW_MESSAGE(builder, Pprof__ValueType, PPROF__VALUE_TYPE__INIT);
-
-    type->type = text_index(builder, name);
-    type->unit = text_index(builder, unit);
-    return builder->message.sample_types[builder->message.n_sample_types++] = type;
-}
-
-static void add_types(struct builder *builder, const struct profile_plan *plan)
-{
-    Pprof__Profile *message = &builder->message;
-
-    message->sample_types = NEW_ARRAY(builder, Pprof__ValueType *, 1 + plan->event_count);
-    add_type(builder, "samples", "count");
-    for (uint32_t i = 0; i < plan->event_count; i++)
-        add_type(builder, plan->events[i]->spec,
-                 plan->events[i]->kind == EVENT_CLOCK ? "nanoseconds" : "count");
-    message->period_type = message->sample_types[1];
-    message->default_sample_type = message->period_type->type;
-    message->period = (int64_t)plan->period;
+    type.type = text_index(builder, name);
+    type.unit = text_index(builder, unit);
+    ADD_ITEM(&builder->head, sample_types, &type);
+    return type;
 }
 
 static Pprof__Mapping *mapping_of(struct builder *builder, const struct module *module)
 {
-    Pprof__Profile *message = &builder->message;
-    size_t index =
-        enter(builder, &builder->modules, &module, sizeof(module), message->n_mappings)->index;
+    struct module_mapping *mapping;
 
-    if (index < message->n_mappings)
-        return message->mappings[index];
+    HASH_FIND_PTR(builder->mappings, &module, mapping);
+    if (!mapping) {
+        CLEANUP(freep) char *path = name_clean(module->path);
 
-    Pprof__Mapping *mapping = NEW_MESSAGE(builder, Pprof__Mapping, PPROF__MAPPING__INIT);
-    CLEANUP(freep) char *path = name_clean(module->path);
-
-    mapping->id = index + 1;
-    mapping->file = text_index(builder, path);
-    mapping->build_id = text_index(builder, module->elf.build_id);
-    mapping->has_functions = true;
-    return message->mappings[message->n_mappings++] = mapping;
+        mapping = memory_new(1, sizeof(*mapping));
+        mapping->module = module;
+        HASH_ADD_PTR(builder->mappings, module, mapping);
+        mapping->message =
+            (Pprof__Mapping){BASE_OF(mapping), .id = HASH_COUNT(builder->mappings),
+                             .file = text_index(builder, path), .has_functions = true};
+        mapping->message.build_id = text_index(builder, module->elf.build_id);
+    }
+    return &mapping->message;
 }
 
 /* Each file is as if mapped at 0. A profile gets passed around, so it has no kernel address. */
 static void add_location(struct builder *builder, const struct place *place)
 {
-    Pprof__Location *location = NEW_MESSAGE(builder, Pprof__Location, PPROF__LOCATION__INIT);
+    Pprof__Line line = {BASE_OF(line), .function_id = place->function->index + 1};
+    Pprof__Location location = {BASE_OF(location), .id = place->index + 1, .n_lines = 1,
+                                .lines = (Pprof__Line *[]){&line}};
 
-    location->id = place->index + 1;
-    location->lines = NEW_ARRAY(builder, Pprof__Line *, location->n_lines = 1);
-    location->lines[0] = NEW_MESSAGE(builder, Pprof__Line, PPROF__LINE__INIT);
-    location->lines[0]->function_id = place->function->index + 1;
     if (place->code.module) {
         Pprof__Mapping *mapping = mapping_of(builder, place->code.module);
 
-        location->mapping_id = mapping->id;
-        location->address = place->function->kernel ? 0 : place->code.offset;
-        mapping->memory_limit = MAX(mapping->memory_limit, location->address + 1);
+        location.mapping_id = mapping->id;
+        location.address = place->function->kernel ? 0 : place->code.offset;
+        mapping->memory_limit = MAX(mapping->memory_limit, location.address + 1);
     }
-    builder->message.locations[builder->message.n_locations++] = location;
+    ADD_ITEM(&builder->middle, locations, &location);
 }
 
 static void add_function(struct builder *builder, const struct function *source)
 {
-    Pprof__Function *function = NEW_MESSAGE(builder, Pprof__Function, PPROF__FUNCTION__INIT);
+    Pprof__Function function = {BASE_OF(function), .id = source->index + 1,
+                                .name = text_index(builder, source->name)};
 
-    function->id = source->index + 1;
-    function->name = text_index(builder, source->name);
-    builder->message.functions[builder->message.n_functions++] = function;
+    ADD_ITEM(&builder->middle, functions, &function);
 }
 
-static Pprof__Label *add_label(struct builder *builder, Pprof__Sample *sample, const char *key)
+static void add_sample(struct builder *builder, const struct stack *stack, uint32_t event_count)
 {
-    Pprof__Label *label = NEW_MESSAGE(builder, Pprof__Label, PPROF__LABEL__INIT);
+    uint64_t ids[2 * (STACK_DEPTH_LIMIT + 1)]; /* each of the two stacks may add [truncated] */
+    int64_t values[2 + WITH_LIMIT] = {(int64_t)stack->counts.samples};
+    Pprof__Label comm = {BASE_OF(label), .key = text_index(builder, "comm")};
 
-    label->key = text_index(builder, key);
-    return sample->labels[sample->n_labels++] = label;
-}
+    comm.text = text_index(builder, stack->process);
 
-static void add_sample(struct builder *builder, const struct stack *stack)
-{
-    Pprof__Sample *sample = NEW_MESSAGE(builder, Pprof__Sample, PPROF__SAMPLE__INIT);
+    Pprof__Label pid = {BASE_OF(label), .key = text_index(builder, "pid"), .number = stack->pid};
+    Pprof__Sample sample = {BASE_OF(sample),
+                            .n_location_ids = stack->depth,
+                            .location_ids = ids,
+                            .n_values = 1 + event_count,
+                            .values = values,
+                            .n_labels = 2,
+                            .labels = (Pprof__Label *[]){&comm, &pid}};
 
-    sample->location_ids = NEW_ARRAY(builder, uint64_t, sample->n_location_ids = stack->depth);
     for (uint32_t i = 0; i < stack->depth; i++)
-        sample->location_ids[i] = stack->places[i]->index + 1;
-    sample->values =
-        NEW_ARRAY(builder, int64_t, sample->n_values = builder->message.n_sample_types);
-    sample->values[0] = (int64_t)stack->counts.samples;
-    sample->values[1] = (int64_t)stack->counts.weight;
-    for (size_t i = 2; i < sample->n_values; i++)
-        sample->values[i] = (int64_t)stack->counts.window.events[i - 1];
-    sample->labels = NEW_ARRAY(builder, Pprof__Label *, 2);
-    add_label(builder, sample, "comm")->text = text_index(builder, stack->process);
-    add_label(builder, sample, "pid")->number = stack->pid;
-    builder->message.samples[builder->message.n_samples++] = sample;
+        ids[i] = stack->places[i]->index + 1;
+    for (uint32_t i = 0; i < event_count; i++)
+        values[1 + i] = (int64_t)count_of(&stack->counts, i);
+    ADD_ITEM(&builder->head, samples, &sample);
 }
 
-static void add_profile(struct builder *builder, const struct profile *profile)
+static void add_profile(struct builder *builder, const struct profile *profile,
+                        uint32_t event_count)
 {
-    Pprof__Profile *message = &builder->message;
-
-    message->mappings = NEW_ARRAY(builder, Pprof__Mapping *, HASH_COUNT(profile->places));
-    message->locations = NEW_ARRAY(builder, Pprof__Location *, HASH_COUNT(profile->places));
-    message->functions = NEW_ARRAY(builder, Pprof__Function *, HASH_COUNT(profile->functions));
-    message->samples = NEW_ARRAY(builder, Pprof__Sample *, HASH_COUNT(profile->stacks));
     /* pprof takes the first mapping for the program. */
-    for (const struct place *place = profile->places; place && !message->n_mappings;
+    for (const struct place *place = profile->places; place && !builder->mappings;
          place = place->hh.next)
         if (place->code.module && place->code.module->kind == MODULE_FILE &&
             !strstr(basename(place->code.module->path), ".so"))
@@ -178,47 +149,53 @@ static void add_profile(struct builder *builder, const struct profile *profile)
     for (const struct function *item = profile->functions; item; item = item->hh.next)
         add_function(builder, item);
     for (const struct stack *stack = profile->stacks; stack; stack = stack->hh.next)
-        add_sample(builder, stack);
+        add_sample(builder, stack, event_count);
+    for (struct module_mapping *item = builder->mappings; item; item = item->hh.next)
+        ADD_ITEM(&builder->head, mappings, &item->message);
 }
 
-static void write_compressed(const Pprof__Profile *message, FILE *out)
+static void write_compressed(const struct bytes *packed, FILE *out)
 {
     struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(COMPRESSION_LEVEL);
 
     if (!compressor)
         memory_exhausted();
 
-    size_t size = pprof__profile__get_packed_size(message);
-    size_t room = libdeflate_gzip_compress_bound(compressor, size);
-    CLEANUP(freep) uint8_t *packed = memory_new(size, 1);
+    size_t room = libdeflate_gzip_compress_bound(compressor, packed->count);
     CLEANUP(freep) uint8_t *compressed = memory_new(room, 1);
 
-    pprof__profile__pack(message, packed);
-    fwrite(compressed, 1, libdeflate_gzip_compress(compressor, packed, size, compressed, room),
+    fwrite(compressed, 1,
+           libdeflate_gzip_compress(compressor, packed->items, packed->count, compressed, room),
            out);
     libdeflate_free_compressor(compressor);
 }
 
 void profile_write_pprof(const struct profile_report *report, FILE *out)
 {
-    struct builder builder = {.message = PPROF__PROFILE__INIT};
-    Pprof__Profile *message = &builder.message;
+    const struct profile_plan *plan = report->plan;
+    struct builder builder = {};
+    Pprof__ValueType types[1 + WITH_LIMIT] = {};
 
     text_index(&builder, ""); /* the format wants it first */
 
     int64_t title = text_index(&builder, report->title);
 
-    message->comments = &title;
-    message->n_comments = 1;
-    message->time_ns = (int64_t)report->wall_ns;
-    message->duration_ns = (int64_t)report->elapsed_ns;
-    add_types(&builder, report->plan);
-    add_profile(&builder, report->profile);
-    write_compressed(message, out);
-    HASH_CLEAR(hh, builder.texts);
-    HASH_CLEAR(hh, builder.modules);
-    free(message->strings);
-    while (builder.block_count)
-        free(builder.blocks[--builder.block_count]);
-    free(builder.blocks);
+    add_type(&builder, "samples", "count");
+    for (uint32_t i = 0; i < plan->event_count; i++)
+        types[i] = add_type(&builder, plan->events[i]->spec,
+                            plan->events[i]->kind == EVENT_CLOCK ? "nanoseconds" : "count");
+    add_profile(&builder, report->profile, plan->event_count);
+    pack(&builder.tail,
+         &(Pprof__Profile){BASE_OF(profile), .time_ns = (int64_t)report->wall_ns,
+                           .duration_ns = (int64_t)report->elapsed_ns, .period_type = &types[0],
+                           .period = (int64_t)plan->period, .n_comments = 1, .comments = &title,
+                           .default_sample_type = types[0].type});
+    bytes_add(&builder.head, builder.middle.items, builder.middle.count);
+    bytes_add(&builder.head, builder.tail.items, builder.tail.count);
+    write_compressed(&builder.head, out);
+    hash_destroy(builder.texts, free);
+    hash_destroy(builder.mappings, free);
+    free(builder.head.items);
+    free(builder.middle.items);
+    free(builder.tail.items);
 }

@@ -40,6 +40,12 @@ struct amount {
 
 struct amount amount_of(const struct event *event, uint64_t count);
 
+/* Of the plan's nth event. That of the sampled one is the sum of its periods. */
+static inline uint64_t count_of(const struct sample_counts *counts, uint32_t nth)
+{
+    return nth ? counts->window.events[nth] : counts->weight;
+}
+
 static inline double percent_of(uint64_t part, uint64_t whole)
 {
     return whole ? 100.0 * (double)part / (double)whole : 0;

@@ -173,10 +173,9 @@ static void write_row(const struct table *table, const struct row *row, FILE *ou
     for (uint32_t i = 0; i < table->plan->event_count; i++) {
         const struct event *event = table->plan->events[i];
 
-        write_under(event->spec,
-                    amount_of(event, i ? row->self.window.events[i] : row->self.weight).text, out);
+        write_under(event->spec, amount_of(event, count_of(&row->self, i)).text, out);
         if (i > 0 && table->plan->stacks)
-            write_under("+CALLEES", amount_of(event, row->total.window.events[i]).text, out);
+            write_under("+CALLEES", amount_of(event, count_of(&row->total, i)).text, out);
     }
     for (size_t i = 0; i < table->ratio_count; i++)
         write_ratio(table, &table->ratios[i], &row->self.window, out);
