@@ -3,7 +3,6 @@
 #include <bpf/bpf.h>
 #include <errno.h>
 #include <linux/perf_event.h>
-#include <sys/param.h>
 #include <sys/sysmacros.h>
 
 #include "base/cleanup.h"
@@ -53,15 +52,13 @@ static enum bpf_perf_event_ret keep(void *context, int cpu, struct perf_event_he
 {
     struct stream *stream = context;
     union ring_record *record = memory_new(1, MAX(header->size, sizeof(*record)));
+    size_t order = stream->pending.count;
 
     memcpy(record, header, header->size);
-    stream->pending = memory_grow(stream->pending, &stream->pending_capacity,
-                                  stream->pending_count + 1, sizeof(*stream->pending));
-    stream->pending[stream->pending_count] = (struct pending){
+    *vector_extend(&stream->pending, 1) = (struct pending){
         header->type == PERF_RECORD_SAMPLE ? record->sample.time_ns
                                            : ((uint64_t *)record)[header->size / 8 - 1],
-        stream->pending_count, cpu, record};
-    stream->pending_count++;
+        order, cpu, record};
     return LIBBPF_PERF_EVENT_CONT;
 }
 
@@ -109,9 +106,9 @@ int stream_open(struct stream *stream, struct profile *profile, const struct cpu
 void stream_close(struct stream *stream)
 {
     perf_buffer__free(stream->rings);
-    for (size_t i = 0; i < stream->pending_count; i++)
-        free(stream->pending[i].record);
-    free(stream->pending);
+    for (size_t i = 0; i < stream->pending.count; i++)
+        free(stream->pending.items[i].record);
+    free(stream->pending.items);
     free(stream->throttled_since);
     *stream = (struct stream){};
 }
@@ -210,20 +207,20 @@ static void drain_until(struct stream *stream, uint64_t limit_ns)
 
     stream->wall_offset_ns = clock_read_ns(CLOCK_REALTIME) - clock_now_ns();
     perf_buffer__consume(stream->rings);
-    if (stream->pending_count)
-        qsort(stream->pending, stream->pending_count, sizeof(*stream->pending), compare_times);
-    for (size_t i = 0; i < stream->pending_count; i++) {
-        struct pending pending = stream->pending[i];
+    if (stream->pending.count)
+        qsort(stream->pending.items, stream->pending.count, sizeof(struct pending), compare_times);
+    for (size_t i = 0; i < stream->pending.count; i++) {
+        struct pending pending = stream->pending.items[i];
 
         if (pending.time_ns > limit_ns) {
             pending.order = kept;
-            stream->pending[kept++] = pending;
+            stream->pending.items[kept++] = pending;
         } else {
             apply(stream, &pending);
             free(pending.record);
         }
     }
-    stream->pending_count = kept;
+    stream->pending.count = kept;
 }
 
 void stream_drain(struct stream *stream)

@@ -5,16 +5,16 @@
 #include <bpf/libbpf.h>
 
 #include "base/cpu_list.h"
+#include "base/vector.h"
 #include "profile/profile.h"
 
 struct stream {
     struct profile *profile;
     __u32 *epochs;
     struct perf_buffer *rings;
-    struct pending *pending; /* read, but not yet in order */
-    size_t pending_count, pending_capacity;
-    uint64_t wall_offset_ns; /* from the monotonic clock to the wall clock */
-    uint64_t lost_records;   /* stacks included */
+    VECTOR(struct pending) pending; /* read, but not yet in order */
+    uint64_t wall_offset_ns;        /* from the monotonic clock to the wall clock */
+    uint64_t lost_records;          /* stacks included */
     uint64_t throttles, throttled_ns;
     uint64_t *throttled_since; /* by CPU */
     const struct cpu_list *cpus;

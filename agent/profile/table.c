@@ -1,9 +1,9 @@
 /* The table of functions, with the events of --with and their ratios. */
 #include <inttypes.h>
-#include <sys/param.h>
 #include <uniwidth.h>
 
 #include "base/cleanup.h"
+#include "base/vector.h"
 #include "event/ratio.h"
 #include "profile/report.h"
 
@@ -19,8 +19,7 @@ struct row {
 
 struct table {
     const struct profile_plan *plan;
-    struct row *rows;
-    size_t count, capacity;
+    VECTOR(struct row) rows;
     struct sample_counts sum;
     struct ratio ratios[RATIO_LIMIT];
     size_t ratio_count;
@@ -60,14 +59,12 @@ static void add_stack(struct table *table, const struct stack *stack, size_t *sl
         const struct function *function = stack->places[i]->function;
 
         if (slots[function->index] <= first) {
-            table->rows =
-                memory_grow(table->rows, &table->capacity, table->count + 1, sizeof(struct row));
-            table->rows[table->count++] =
+            *vector_extend(&table->rows, 1) =
                 (struct row){.process = stack->process, .function = function};
-            slots[function->index] = table->count;
+            slots[function->index] = table->rows.count;
         }
 
-        struct row *row = &table->rows[slots[function->index] - 1];
+        struct row *row = &table->rows.items[slots[function->index] - 1];
 
         if (i == 0)
             counts_add(&row->self, &stack->counts);
@@ -100,11 +97,11 @@ static void fill(struct table *table, const struct profile *profile)
     qsort(stacks, count, sizeof(*stacks), compare_processes);
     for (size_t i = 0, first = 0; i < count; i++) {
         if (i > 0 && compare_processes(&stacks[i - 1], &stacks[i]) != 0)
-            first = table->count;
+            first = table->rows.count;
         add_stack(table, stacks[i], slots, first);
     }
-    if (table->count)
-        qsort(table->rows, table->count, sizeof(*table->rows), compare_rows);
+    if (table->rows.count)
+        qsort(table->rows.items, table->rows.count, sizeof(struct row), compare_rows);
 }
 
 static void find_ratios(struct table *table)
@@ -193,9 +190,9 @@ void profile_write_table(const struct profile_report *report, FILE *out)
     fill(&table, report->profile);
     find_ratios(&table);
 
-    size_t shown = MIN(table.count, report->row_limit ?: SIZE_MAX);
+    size_t shown = MIN(table.rows.count, report->row_limit ?: SIZE_MAX);
 
-    for (const struct row *row = table.rows; row < table.rows + shown; row++) {
+    for (const struct row *row = table.rows.items; row < table.rows.items + shown; row++) {
         int file_width = MIN(columns_of(basename(row->function->file)), FILE_WIDTH_LIMIT);
 
         table.process_width = MAX(table.process_width, columns_of(row->process));
@@ -203,10 +200,10 @@ void profile_write_table(const struct profile_report *report, FILE *out)
     }
     write_heading(&table, out);
     for (size_t i = 0; i < shown; i++)
-        write_row(&table, &table.rows[i], out);
-    if (shown < table.count)
-        fprintf(out, "(%zu more; --limit 0 shows all)\n", table.count - shown);
-    free(table.rows);
+        write_row(&table, &table.rows.items[i], out);
+    if (shown < table.rows.count)
+        fprintf(out, "(%zu more; --limit 0 shows all)\n", table.rows.count - shown);
+    free(table.rows.items);
     if (report->plan->branches)
         profile_write_edges(report, out);
 }

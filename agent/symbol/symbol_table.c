@@ -1,11 +1,8 @@
 #include "symbol/symbol_table.h"
 
-#include <string.h>
-#include <sys/param.h>
-
 #include "base/cleanup.h"
-#include "base/memory.h"
 #include "base/text.h"
+#include "base/vector.h"
 #include "symbol/allowance.h"
 
 constexpr int READ_SIZE = 1 << 16;
@@ -14,8 +11,7 @@ constexpr int LONGEST_KERNEL_FUNCTION = 1 << 17; /* kallsyms has no sizes, and m
 
 void symbol_table_add(struct symbol_table *table, struct symbol symbol)
 {
-    table->items = memory_grow(table->items, &table->capacity, table->count + 1, sizeof(symbol));
-    table->items[table->count++] = symbol;
+    *vector_extend(table, 1) = symbol;
 }
 
 static int compare_starts(const void *left, const void *right)
