@@ -1,6 +1,7 @@
 #include "profile/profile.h"
 
 #include "base/cleanup.h"
+#include "base/text.h"
 
 enum {
     STACK_LIMIT = 1 << 21,
@@ -9,24 +10,12 @@ enum {
     NOWHERE_TRUNCATED,
 };
 
-static void stack_free(struct stack *stack)
-{
-    free(stack->process);
-    free(stack);
-}
-
-static void function_free(struct function *function)
-{
-    free(function->name);
-    free(function);
-}
-
 void profile_destroy(struct profile *profile)
 {
-    hash_destroy(profile->stacks, stack_free);
-    hash_destroy(profile->edges, stack_free);
+    hash_destroy(profile->stacks, free);
+    hash_destroy(profile->edges, free);
     hash_destroy(profile->places, free);
-    hash_destroy(profile->functions, function_free);
+    hash_destroy(profile->functions, free);
     address_spaces_destroy(&profile->spaces);
 }
 
@@ -110,10 +99,13 @@ void profile_add_record(struct profile *profile, const struct stack_record *reco
     char comm[sizeof(record->comm) + 1] = "";
 
     memcpy(comm, record->comm, sizeof(record->comm));
+
+    CLEANUP(freep) char *process = name_clean(comm[0] ? comm : "[unnamed]");
+
     stack->key = record->key;
     stack->counts = record->counts;
     stack->pid = (pid_t)record->pid;
-    stack->process = name_clean(comm[0] ? comm : "[unnamed]");
+    text_copy(stack->process, sizeof(stack->process), process);
     if (record->is_edge) {
         for (const __u64 *end = record->frames; end < record->frames + EDGE_ENDS; end++)
             push(profile, stack, resolve(profile, stack->pid, *end, is_kernel_address(*end)));
@@ -127,25 +119,23 @@ void profile_add_record(struct profile *profile, const struct stack_record *reco
     HASH_ADD(hh, profile->stacks, key, sizeof(stack->key), stack);
 }
 
-/* Its key, and its one allocation, is the name, a NUL and the file. */
+/* Its key is the name, a NUL and the file. */
 static struct function *intern(struct profile *profile, const char *name, const char *file,
                                bool kernel)
 {
     size_t length = strlen(name) + 1 + strlen(file);
-    CLEANUP(freep) char *key = memory_new(length + 1, 1);
-    struct function *function;
+    CLEANUP(freep) struct function *fresh = memory_new(1, sizeof(*fresh) + length + 1);
+    struct function *known;
 
-    snprintf(key, length + 1, "%s%c%s", name, '\0', file);
-    HASH_FIND(hh, profile->functions, key, length, function);
-    if (function)
-        return function;
-    function = memory_new(1, sizeof(*function));
-    function->name = TAKE_PTR(key);
-    function->file = strchr(function->name, '\0') + 1;
-    function->kernel = kernel;
-    function->index = HASH_COUNT(profile->functions);
-    HASH_ADD_KEYPTR(hh, profile->functions, function->name, length, function);
-    return function;
+    snprintf(fresh->name, length + 1, "%s%c%s", name, '\0', file);
+    HASH_FIND(hh, profile->functions, fresh->name, length, known);
+    if (known)
+        return known;
+    fresh->file = strchr(fresh->name, '\0') + 1;
+    fresh->kernel = kernel;
+    fresh->index = HASH_COUNT(profile->functions);
+    HASH_ADD_KEYPTR(hh, profile->functions, fresh->name, length, fresh);
+    return TAKE_PTR(fresh);
 }
 
 /* Code with no symbol goes by its file's name, in brackets. */
@@ -170,22 +160,10 @@ static void name_place(struct profile *profile, struct place *place)
     place->into = place->code.offset - (symbol ? symbol->start : 0);
 }
 
-static void append_pids(struct stack *stacks)
-{
-    for (struct stack *stack = stacks; stack; stack = stack->hh.next) {
-        CLEANUP(freep) char *name = stack->process;
-
-        if (asprintf(&stack->process, "%s-%d", name, stack->pid) < 0)
-            memory_exhausted();
-    }
-}
-
 void profile_name(struct profile *profile, bool by_pid)
 {
     for (struct place *place = profile->places; place; place = place->hh.next)
         name_place(profile, place);
-    if (by_pid) {
-        append_pids(profile->stacks);
-        append_pids(profile->edges);
-    }
+    for (struct stack *stack = profile->stacks; by_pid && stack; stack = stack->hh.next)
+        text_append(stack->process, sizeof(stack->process), "-%d", stack->pid);
 }

@@ -5,10 +5,11 @@
 #include "symbol/address_space.h"
 
 struct function {
-    char *name, *file; /* one line of valid UTF-8 each; `file` may be empty */
+    const char *file; /* as clean as the name, and may be empty */
     bool kernel;
     uint32_t index;
     UT_hash_handle hh;
+    char name[]; /* one line of valid UTF-8 */
 };
 
 struct place {
@@ -23,7 +24,7 @@ struct stack {
     uint64_t key;
     struct sample_counts counts;
     pid_t pid;
-    char *process; /* its name, as clean as a function's */
+    char process[64]; /* its name, as clean as a function's, with room for a pid */
     uint32_t depth;
     UT_hash_handle hh;
     struct place *places[]; /* innermost first; of an edge, by enum edge_end */
