@@ -61,35 +61,28 @@ static bool afford(Elf *elf)
     return true;
 }
 
+static void read_build_id(struct elf_file *file)
+{
+    const void *bytes;
+    ssize_t length = file->elf ? dwelf_elf_gnu_build_id(file->elf, &bytes) : 0;
+
+    for (ssize_t i = 0; i < MIN(length, BUILD_ID_SIZE / 2); i++)
+        snprintf(file->build_id + 2 * i, 3, "%02x", ((const uint8_t *)bytes)[i]);
+}
+
 /* Read, not mapped: a file that is cut short under a mapping would kill us. */
-static Elf *begin(int fd, bool *too_large)
+void elf_file_open(struct elf_file *file, int fd)
 {
     elf_version(EV_CURRENT);
 
     Elf *elf = has_extended_counts(fd) ? nullptr : elf_begin(fd, ELF_C_READ, nullptr);
 
-    *too_large = elf_kind(elf) == ELF_K_ELF && !afford(elf);
-    if (elf_kind(elf) == ELF_K_ELF && !*too_large)
-        return elf;
-    elf_end(elf);
-    return nullptr;
-}
-
-static void read_build_id(Elf *elf, char text[BUILD_ID_SIZE])
-{
-    const void *bytes;
-    ssize_t length = elf ? dwelf_elf_gnu_build_id(elf, &bytes) : 0;
-
-    text[0] = '\0';
-    for (ssize_t i = 0; i < MIN(length, BUILD_ID_SIZE / 2); i++)
-        snprintf(text + 2 * i, 3, "%02x", ((const uint8_t *)bytes)[i]);
-}
-
-void elf_file_open(struct elf_file *file, int fd)
-{
-    *file = (struct elf_file){};
-    file->elf = begin(fd, &file->too_large);
-    read_build_id(file->elf, file->build_id);
+    *file = (struct elf_file){.too_large = elf_kind(elf) == ELF_K_ELF && !afford(elf)};
+    if (elf_kind(elf) == ELF_K_ELF && !file->too_large)
+        file->elf = elf;
+    else
+        elf_end(elf);
+    read_build_id(file);
 }
 
 void elf_file_open_vdso(struct elf_file *file)
@@ -100,7 +93,7 @@ void elf_file_open_vdso(struct elf_file *file)
     elf_version(EV_CURRENT);
     if (image)
         file->elf = elf_memory((char *)image, image->e_shoff + image->e_shnum * sizeof(Elf64_Shdr));
-    read_build_id(file->elf, file->build_id);
+    read_build_id(file);
 }
 
 void elf_file_close(struct elf_file *file)
@@ -113,10 +106,12 @@ void elf_file_close(struct elf_file *file)
     *file = (struct elf_file){};
 }
 
-static Elf_Scn *find_section(Elf *elf, GElf_Word type, GElf_Shdr *header)
+static Elf_Scn *find_section(Elf *elf, GElf_Word type)
 {
+    GElf_Shdr header;
+
     for (Elf_Scn *section = nullptr; elf && (section = elf_nextscn(elf, section));)
-        if (gelf_getshdr(section, header) && header->sh_type == type)
+        if (gelf_getshdr(section, &header) && header.sh_type == type)
             return section;
     return nullptr;
 }
@@ -136,23 +131,18 @@ static bool has_checksum(int fd, uint32_t expected)
 }
 
 /* The debug file of another build would give wrong names. */
-static bool adopt_debug(struct elf_file *file, int found, GElf_Word link_checksum)
+static void adopt_debug(struct elf_file *file, int found, GElf_Word link_checksum)
 {
     CLEANUP(closep) int fd = root_read(found);
-    bool too_large;
-    Elf *debug = fd < 0 ? nullptr : begin(fd, &too_large);
-    char build_id[BUILD_ID_SIZE];
-    GElf_Shdr header;
+    CLEANUP(elf_file_close) struct elf_file debug = {};
 
-    read_build_id(debug, build_id);
-    if (!find_section(debug, SHT_SYMTAB, &header) || strcmp(build_id, file->build_id) != 0 ||
-        (!build_id[0] && !has_checksum(fd, link_checksum))) {
-        elf_end(debug);
-        return false;
+    if (fd >= 0)
+        elf_file_open(&debug, fd);
+    if (find_section(debug.elf, SHT_SYMTAB) && strcmp(debug.build_id, file->build_id) == 0 &&
+        (debug.build_id[0] || has_checksum(fd, link_checksum))) {
+        file->debug = TAKE_PTR(debug.elf);
+        file->debug_fd = take_fd(&fd);
     }
-    file->debug = debug;
-    file->debug_fd = take_fd(&fd);
-    return true;
 }
 
 void elf_file_find_debug(struct elf_file *file, int root, const char *path)
@@ -160,16 +150,14 @@ void elf_file_find_debug(struct elf_file *file, int root, const char *path)
     static const char *const places[][2] = {{"", ""}, {"", "/.debug"}, {DEBUG_DIRECTORY, ""}};
     const char *id = file->build_id, *slash = strrchr(path, '/');
     GElf_Word sum = 0;
-    GElf_Shdr header;
 
-    if (!file->elf || file->debug || find_section(file->elf, SHT_SYMTAB, &header))
+    if (!file->elf || file->debug || find_section(file->elf, SHT_SYMTAB))
         return;
-    if (id[0] &&
+    if (id[0])
         adopt_debug(file, root_find(root, DEBUG_DIRECTORY "/.build-id/%.2s/%s.debug", id, id + 2),
-                    sum))
-        return;
+                    0);
 
-    const char *link = dwelf_elf_gnu_debuglink(file->elf, &sum);
+    const char *link = file->debug ? nullptr : dwelf_elf_gnu_debuglink(file->elf, &sum);
 
     for (size_t i = 0; link && slash && !file->debug && i < ARRAY_SIZE(places); i++)
         adopt_debug(file,
@@ -198,11 +186,12 @@ static bool is_code(const GElf_Sym *symbol, const char *name)
              GELF_ST_VISIBILITY(symbol->st_other) == STV_DEFAULT));
 }
 
-static void add_functions(struct symbol_table *table, Elf *elf, GElf_Word type,
-                          const GElf_Phdr *segments, const GElf_Phdr *end)
+static void add_functions(struct symbol_table *table, Elf *elf, const GElf_Phdr *segments,
+                          const GElf_Phdr *end)
 {
-    GElf_Shdr header = {}, home;
-    Elf_Data *data = elf_getdata(find_section(elf, type, &header), nullptr);
+    Elf_Scn *section = find_section(elf, SHT_SYMTAB) ?: find_section(elf, SHT_DYNSYM);
+    GElf_Shdr header, home;
+    Elf_Data *data = gelf_getshdr(section, &header) ? elf_getdata(section, nullptr) : nullptr;
     GElf_Sym symbol;
 
     for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
@@ -217,7 +206,8 @@ static void add_functions(struct symbol_table *table, Elf *elf, GElf_Word type,
         uint64_t size = symbol.st_size, into = symbol.st_value - segment->p_vaddr;
 
         /* Among exported symbols alone, the next one is no sign of where this one ends. */
-        if (!size && type == SHT_SYMTAB && gelf_getshdr(elf_getscn(elf, symbol.st_shndx), &home) &&
+        if (!size && header.sh_type == SHT_SYMTAB &&
+            gelf_getshdr(elf_getscn(elf, symbol.st_shndx), &home) &&
             symbol.st_value - home.sh_addr < home.sh_size)
             size = home.sh_addr + home.sh_size - symbol.st_value;
         if (size)
@@ -244,18 +234,13 @@ static void add_linkage_stubs(struct symbol_table *table, Elf *elf)
 
 void elf_file_read_symbols(const struct elf_file *file, struct symbol_table *table)
 {
-    Elf *source = file->debug ?: file->elf;
-    GElf_Shdr header;
     GElf_Phdr segments[SEGMENT_LIMIT], *end = segments;
 
     if (!file->elf)
         return;
-
-    GElf_Word type = find_section(source, SHT_SYMTAB, &header) ? SHT_SYMTAB : SHT_DYNSYM;
-
     for (int i = 0; end < segments + SEGMENT_LIMIT && gelf_getphdr(file->elf, i, end); i++)
         end += end->p_type == PT_LOAD && end->p_flags & PF_X;
-    add_functions(table, source, type, segments, end);
+    add_functions(table, file->debug ?: file->elf, segments, end);
     add_linkage_stubs(table, file->elf);
     symbol_table_sort(table);
 }

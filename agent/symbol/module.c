@@ -5,8 +5,6 @@
 #include <limits.h>
 #include <sys/stat.h>
 
-#undef ARRAY_SIZE /* libiberty has its own */
-
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/file.h"
