@@ -7,16 +7,13 @@
 #include "counter/silence.h"
 #include "profile/sampler.h"
 
-struct coverage {
-    uint64_t enabled_ns, running_ns;
-    uint64_t missed; /* overflows that the counts imply, and no program saw */
-    uint32_t cut_short, silent;
-};
-
-static struct coverage measure(const struct sampler *sampler)
+static void log_coverage(const struct sampler *sampler)
 {
     const struct profile_plan *plan = sampler->plan;
-    struct coverage coverage = {};
+    const char *spec = plan->events[0]->spec;
+    uint64_t enabled_ns = 0, running_ns = 0;
+    uint64_t missed = 0; /* overflows that the counts imply, and no program saw */
+    uint32_t cut_short = 0, silent = 0;
 
     for (size_t i = 0; i < sampler->groups.count; i++) {
         const struct sample_group *group = &sampler->groups.items[i];
@@ -24,37 +21,28 @@ static struct coverage measure(const struct sampler *sampler)
         struct perf_reading reading = {};
 
         perf_read(group->fds[0], &reading);
-        coverage.enabled_ns += reading.enabled_ns;
-        coverage.running_ns += reading.running_ns;
-        coverage.cut_short += reading.enabled_ns < sampler->elapsed_ns / 100 * 95;
-        coverage.silent += plan->frequency && reading.count > INT32_MAX && !seen;
+        enabled_ns += reading.enabled_ns;
+        running_ns += reading.running_ns;
+        cut_short += reading.enabled_ns < sampler->elapsed_ns / 100 * 95;
+        silent += plan->frequency && reading.count > INT32_MAX && !seen;
         /* A clock runs on while a hypervisor has the CPU, and through excluded modes. The last
          * overflow of any event may have been on its way. */
         if (plan->period && plan->events[0]->kind != EVENT_CLOCK &&
             reading.count / plan->period > seen + 1)
-            coverage.missed += reading.count / plan->period - seen;
+            missed += reading.count / plan->period - seen;
     }
-    return coverage;
-}
-
-static void log_coverage(const struct sampler *sampler)
-{
-    struct coverage coverage = measure(sampler);
-    const char *spec = sampler->plan->events[0]->spec;
-
-    if (coverage.running_ns < coverage.enabled_ns / 100 * 99)
+    if (running_ns < enabled_ns / 100 * 99)
         log_message("%s had a counter for %.0f%% of the time, and counts are not scaled up; "
                     "pmuctl pause frees the agent's counters",
-                    spec, 100.0 * (double)coverage.running_ns / (double)coverage.enabled_ns);
-    if (coverage.missed)
+                    spec, 100.0 * (double)running_ns / (double)enabled_ns);
+    if (missed)
         log_message("%" PRIu64 " overflows, in scope or not, gave no sample: they came too close "
                     "together, or while a BPF program ran",
-                    coverage.missed);
-    if (coverage.silent)
-        log_message("%s counted but never interrupted on %u CPUs; try -e cpu-clock", spec,
-                    coverage.silent);
-    if (coverage.cut_short)
-        log_message("%u CPUs went offline, and were not sampled from then on", coverage.cut_short);
+                    missed);
+    if (silent)
+        log_message("%s counted but never interrupted on %u CPUs; try -e cpu-clock", spec, silent);
+    if (cut_short)
+        log_message("%u CPUs went offline, and were not sampled from then on", cut_short);
 }
 
 static bool is_silent(const struct sampler *sampler, uint32_t event)
