@@ -101,12 +101,13 @@ static void show_progress(const struct run *run, uint64_t elapsed_ns, bool in_pl
 /* A command has the terminal too, so beside it progress takes whole lines. */
 static void collect(struct run *run)
 {
+    const struct child *command = &run->selection.child;
     struct pollfd waits[] = {
         {run->signal_fd, POLLIN, 0},
-        {selection_end_fd(&run->selection), POLLIN, 0},
+        {command->pid ? command->ended_fd : run->selection.pid_fd, POLLIN, 0},
         {perf_buffer__epoll_fd(run->sampler.stream.rings), POLLIN, 0},
     };
-    bool in_place = isatty(STDERR_FILENO) && run->selection.kind != PROFILE_COMMAND;
+    bool in_place = isatty(STDERR_FILENO) && !command->pid;
     uint64_t step_ns = in_place ? TERMINAL_PROGRESS_NS : LOG_PROGRESS_NS, progress_ns = step_ns;
     uint64_t limit_ns = run->settings->duration_ns ?: UINT64_MAX;
 
@@ -124,7 +125,8 @@ static void collect(struct run *run)
 
         ppoll(waits, ARRAY_SIZE(waits), &timeout, nullptr);
         stream_drain(&run->sampler.stream);
-        selection_tend(&run->selection);
+        if (command->pid)
+            child_reap_orphans(command->pid);
     }
     if (in_place)
         fputs("\r\033[K", stderr);

@@ -95,11 +95,6 @@ void selection_close(struct selection *selection)
     child_destroy(&selection->child);
 }
 
-int selection_end_fd(const struct selection *selection)
-{
-    return selection->kind == PROFILE_COMMAND ? selection->child.ended_fd : selection->pid_fd;
-}
-
 static void read_cgroup(int parent, const char *name, struct address_spaces *spaces)
 {
     int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -130,10 +125,4 @@ void selection_read(const struct selection *selection, struct address_spaces *sp
         read_cgroup(selection->cgroup_fd, ".", spaces);
     else if (selection->kind == PROFILE_MACHINE)
         read_machine(spaces);
-}
-
-void selection_tend(const struct selection *selection)
-{
-    if (selection->kind == PROFILE_COMMAND)
-        child_reap_orphans(selection->child.pid);
 }

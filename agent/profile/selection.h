@@ -15,7 +15,8 @@ struct selection_settings {
 struct selection {
     enum selection_kind kind;
     pid_t pid;
-    int pid_fd, cgroup_fd;
+    int pid_fd; /* readable once that process has ended; else -1 */
+    int cgroup_fd;
     struct child child;
     char title[256];
 };
@@ -25,11 +26,5 @@ int selection_open(struct selection *selection, const struct selection_settings 
                    struct error *error);
 void selection_close(struct selection *selection);
 
-/* Readable once there is nothing left to sample; -1 if that never happens. */
-int selection_end_fd(const struct selection *selection);
-
 /* Learns the mappings of those in scope now, which may exit right after their first sample. */
 void selection_read(const struct selection *selection, struct address_spaces *spaces);
-
-/* Reaps the command's orphans. */
-void selection_tend(const struct selection *selection);
