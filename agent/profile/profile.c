@@ -105,6 +105,8 @@ void profile_add_record(struct profile *profile, const struct stack_record *reco
     stack->key = record->key;
     stack->counts = record->counts;
     stack->pid = (pid_t)record->pid;
+    static_assert(sizeof(stack->process) >=
+                  TEXT_CLEAN_SIZE(sizeof(record->comm)) + sizeof("-2147483647"));
     text_copy(stack->process, sizeof(stack->process), process);
     if (record->is_edge) {
         for (const __u64 *end = record->frames; end < record->frames + EDGE_ENDS; end++)
