@@ -6,7 +6,7 @@
  * records and returns them to the pool. The kernel keeps nothing per thread.
  *
  * A switch costs four array lookups and a read of each exact event. A task's first stint on a CPU
- * after a flush also opens a record.
+ * after a flush also opens a record. Past the budget, sampling.bpf.h leaves out most of the reads.
  *
  * Weaknesses: a task that is renamed or moved from another CPU keeps its label until it switches,
  * or the agent has woken and flushed its CPU. Work done in interrupts lands on the task that was
@@ -17,10 +17,6 @@
 
 char LICENSE[] SEC("license") = "GPL";
 
-enum {
-    TIMED_LIMIT_NS = 100000
-}; /* anything longer was interrupted */
-
 static __always_inline void read_times(struct cpu_record *cpu)
 {
     for (__u32 event = 0; event < TASK_EVENT_LIMIT && event < event_count; event++) {
@@ -30,6 +26,20 @@ static __always_inline void read_times(struct cpu_record *cpu)
                                   sizeof(value));
         cpu->readings[event] = (struct perf_reading){value.counter, value.enabled, value.running};
     }
+}
+
+static __always_inline void end_flushed_stint(struct cpu_record *cpu, const struct task_view *view,
+                                              __u32 events)
+{
+    struct task_record *record = record_at(cpu->running);
+    bool is_unsampled = cpu->sampling.spacing_ns && !cpu->exact;
+
+    if (!record)
+        return;
+    sample_end(cpu, record);
+    charge_events_timed(
+        is_unsampled ? fixed_record_index(cpu->bank_id, FIXED_UNSAMPLED) : cpu->running, events);
+    charge_built_in(cpu, record, view->task, view->credentials->uid.val);
 }
 
 static __always_inline int flush_cpu(const struct flush_request *request, bool with_times)
@@ -54,8 +64,7 @@ static __always_inline int flush_cpu(const struct flush_request *request, bool w
 
         cpu->queues = queues;
         unnamed = stint_confirm(cpu, &view);
-        stint_end(cpu, view.task, view.credentials->uid.val,
-                  cpu->open_events & ~deferred & ~request->abandoned);
+        end_flushed_stint(cpu, &view, cpu->open_events & ~deferred & ~request->abandoned);
         split_finish(cpu, view.task);
         charge_events(cpu, nullptr, request->open_events & ~cpu->open_events);
         if (with_times)
@@ -64,6 +73,9 @@ static __always_inline int flush_cpu(const struct flush_request *request, bool w
     /* An offline CPU's counters are dead, and can give no first reading. */
     cpu->open_events = online ? request->open_events : 0;
     cpu->exact = online ? request->exact : 0;
+    cpu->sampling = request->sampling;
+    cpu->sampled_since_ns = 0;
+    cpu->stint_alarm = request->stint_alarm;
     if (request->swap_banks) {
         cpu->closed = cpu->open;
         cpu->open = (struct bank){};
@@ -73,6 +85,7 @@ static __always_inline int flush_cpu(const struct flush_request *request, bool w
     cpu->running = fixed_record_index(cpu->bank_id, FIXED_UNKNOWN);
     if (online)
         stint_begin(cpu, &view, false);
+    sample_go_on(cpu);
     cpu_leave(cpu);
     if (online)
         cpu->active = true;
@@ -91,26 +104,6 @@ SEC("raw_tp")
 int flush(const struct flush_request *request)
 {
     return flush_cpu(request, false);
-}
-
-/* The time since the last call, less what reading the clock costs. */
-static __always_inline __s64 timing_lap(struct cpu_record *cpu)
-{
-    __u64 before_ns = cpu->timed_at_ns;
-
-    cpu->timed_at_ns = bpf_ktime_get_ns();
-
-    __u64 lap_ns = cpu->timed_at_ns - before_ns;
-
-    return lap_ns < TIMED_LIMIT_NS ? (__s64)(lap_ns - cpu->clock_cost_ns) : 0;
-}
-
-static __always_inline void timing_start(struct cpu_record *cpu)
-{
-    cpu->clock_cost_ns = 0;
-    timing_lap(cpu); /* warms the clock's own data */
-    timing_lap(cpu);
-    cpu->clock_cost_ns = timing_lap(cpu);
 }
 
 /* For a task that leaves the CPU after getting it unseen, after a rename, or for the last time. A
@@ -135,6 +128,7 @@ __noinline int examine_leaving_task(int preempted)
     if (record && prev->__state & TASK_DEAD) {
         record->exited_ns = bpf_ktime_get_ns();
         record->flags |= signal->live.counter ? 0 : RECORD_PROCESS_EXITED;
+        sample_note_exit(cpu, prev);
     }
     return 0;
 }
@@ -161,11 +155,12 @@ int on_switch(const __u64 *arguments)
     struct task_record *record = record_at(cpu->running);
 
     if (record) {
+        sample_end(cpu, record);
         if (!cpu->until_timed)
-            cpu->timing.rest_ns += timing_lap(cpu);
+            cpu->timing.switches_ns += timing_lap(cpu);
         charge_events(cpu, record, cpu->exact);
-        if (!cpu->until_timed)
-            cpu->timing.read_ns += timing_lap(cpu);
+        if (!cpu->until_timed && cpu->exact)
+            timing_end_reading(cpu);
         charge_built_in(cpu, record, prev, uid);
     }
     split_finish(cpu, prev);
@@ -174,11 +169,16 @@ int on_switch(const __u64 *arguments)
         cpu->unnamed = true;
     }
     stint_begin(cpu, &next, false);
-    cpu->switches++;
+    stint_count(cpu);
     if (!cpu->until_timed--) {
-        cpu->timing.rest_ns += timing_lap(cpu);
-        cpu->timing.samples++;
+        cpu->timing.switches_ns += timing_lap(cpu);
         cpu->until_timed = TIMED_SWITCH_PERIOD - 1;
+    }
+    if (cpu->sampling.spacing_ns) {
+        if (sample_is_drawn(cpu, next.task))
+            sample_begin();
+        else
+            cpu->exact = 0;
     }
     cpu_leave(cpu);
     return 0;

@@ -4,9 +4,9 @@
 
 #include "bank.bpf.h"
 #include "births.bpf.h"
+#include "sampling.bpf.h"
 
 enum {
-    MAX_ERRNO = 4095,
     LONGEST_TICK_NS = 10000000
 };
 
@@ -25,37 +25,6 @@ static __always_inline void cpu_leave(struct cpu_record *cpu)
 {
     barrier();
     cpu->busy = false;
-}
-
-/* Without a record, only takes the readings. */
-static __always_inline void charge_events(struct cpu_record *cpu, struct task_record *record,
-                                          __u32 mask)
-{
-    __u32 counter = cpu_id(cpu) * event_count;
-
-#pragma nounroll
-    for (__u64 event = 0; mask && event < event_count && event < TASK_EVENT_LIMIT;
-         event++, counter++, mask >>= 1) {
-        if (!(mask & 1))
-            continue;
-
-        __u64 reading = bpf_perf_event_read(&counters, counter);
-
-        if (reading >= (__u64)-MAX_ERRNO) {
-            cpu->open.failed_reads++;
-            continue;
-        }
-
-        __u64 rise = reading - cpu->last_events[event];
-
-        cpu->last_events[event] = reading;
-        if (!record)
-            continue;
-        if (rise_is_a_jump(rise) && !(tracepoint_events >> event & 1))
-            cpu->open.jumped_reads++;
-        else
-            record->events[event] += rise;
-    }
 }
 
 static __always_inline void charge_built_in(struct cpu_record *cpu, struct task_record *record,
@@ -105,6 +74,7 @@ static __always_inline void stint_recover(struct cpu_record *cpu, const struct t
     cpu->open.missed_switches += missed;
     cpu->unnamed = false;
     cpu->is_split = false;
+    sample_drop(cpu);
     if (missed && !view->task->pid && unknown)
         charge_events(cpu, unknown, cpu->exact);
     stint_begin(cpu, view, true);
@@ -148,16 +118,11 @@ static __always_inline bool stint_confirm(struct cpu_record *cpu, const struct t
     return false;
 }
 
-/* Charges the events of `mask` and the built-in counts. */
-static __always_inline void stint_end(struct cpu_record *cpu, struct task_struct *task, __u32 uid,
-                                      __u32 mask)
+/* Each stint takes a reading in exact accounting, so the budget goes by their number. */
+static __always_inline void stint_count(struct cpu_record *cpu)
 {
-    struct task_record *record = record_at(cpu->running);
-
-    if (record) {
-        charge_events(cpu, record, mask);
-        charge_built_in(cpu, record, task, uid);
-    }
+    if (++cpu->stints == cpu->stint_alarm)
+        wake_agent(NOTICE_DRAIN, 0);
 }
 
 static __always_inline __u64 task_lag_ns(struct task_struct *task)
@@ -224,12 +189,16 @@ static __always_inline void stint_split(struct task_struct *task, const struct t
 
     stint_confirm(cpu, &view);
 
-    /* Its record was opened after the move, so it has the wrong cgroup. */
-    struct task_record *recovered = unseen && !renaming ? record_at(cpu->running) : nullptr;
+    struct task_record *record = record_at(cpu->running);
 
-    if (recovered && recovered->opened_ns)
-        recovered->key.cgroup_id = cgroup_just_left(task);
-    stint_end(cpu, task, view.credentials->uid.val, cpu->exact);
+    /* A recovered record was opened after the move, so it has the wrong cgroup. */
+    if (record && unseen && !renaming && record->opened_ns)
+        record->key.cgroup_id = cgroup_just_left(task);
+    if (record) {
+        sample_end(cpu, record);
+        charge_events(cpu, record, cpu->exact);
+        charge_built_in(cpu, record, task, view.credentials->uid.val);
+    }
 
     if (cpu->is_split)
         split_correct(cpu, task, false);
@@ -238,5 +207,7 @@ static __always_inline void stint_split(struct task_struct *task, const struct t
     cpu->is_split = true;
     cpu->unnamed = renaming;
     stint_begin(cpu, &view, false);
+    stint_count(cpu);
+    sample_go_on(cpu);
     cpu_leave(cpu);
 }

@@ -44,10 +44,11 @@ groups:
           description: The rest is estimated. Count fewer events, or stop the PMU's other users.
 
       # The wait is longer than the window, so one burst does not fire it. A host that is nearly idle
-      # is held to a tenth of a CPU. A task that keeps changing its labels loses only its own.
+      # is held to a tenth of a CPU. A task that keeps changing its labels loses only its own, and
+      # a CPU that samples to keep its budget always leaves a little unexplained.
       - alert: PmuCountsLost
         expr: |
-          rate(pmu_agent_lost_seconds_total{reason!="restless_labels"}[10m])
+          rate(pmu_agent_lost_seconds_total{reason!~"restless_labels|unsampled"}[10m])
           / ignoring (reason) group_left () clamp_min(
               sum without (cpu, state) (rate(pmu_cpu_seconds_total{state="busy"}[10m])), 0.1)
           > 0.01

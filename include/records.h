@@ -24,6 +24,7 @@ enum {
 enum fixed_record {
     FIXED_IDLE,
     FIXED_UNKNOWN,
+    FIXED_UNSAMPLED, /* has only events: those of the stints that were not sampled */
     FIXED_PER_BANK,
     FIXED_PER_CPU = 2 * FIXED_PER_BANK,
 };
@@ -85,6 +86,7 @@ struct task_record {
     __u32 changes;    /* of labels, since the thread's first record in this bank */
     struct life last; /* and when it was last charged */
     struct life charged;
+    __u64 sampled_ns; /* the time that its events are of, if its CPU samples */
     __u64 events[TASK_EVENT_LIMIT];
 };
 
@@ -112,10 +114,17 @@ struct bank {
     __u32 shared_changes; /* records for changes of label past a thread's first few */
 };
 
-/* A sample of the switches since loading, and what they cost. */
-struct switch_timing {
-    __u64 samples;
-    __s64 read_ns, rest_ns;
+/* What the programs have timed since loading. */
+struct program_timing {
+    __s64 switches_ns; /* of one in TIMED_SWITCH_PERIOD, without its reading */
+    __u64 readings;
+    __s64 readings_ns;
+};
+
+/* How a CPU samples its stints. Zero if it does not. */
+struct sampling {
+    __u64 spacing_ns; /* the mean time from one sample to the next; under 2^32 */
+    __u64 fee_ns;     /* the time whose budget one reading takes */
 };
 
 /* Labels have changed since the last switch or flush. */
@@ -135,12 +144,16 @@ struct cpu_record {
     __u8 busy;    /* a program is working on this record */
     __u8 unnamed; /* the running record waits for the name that a rename is about to set */
     __u8 is_split;
-    __u32 running;  /* the record that is being charged */
-    __u64 task;     /* the address of its task; 0 if not known */
-    __u64 bank_id;  /* of the open bank; its low bit says which of the two that is */
-    __u64 switches; /* since loading */
+    __u32 running;     /* the record that is being charged */
+    __u64 task;        /* the address of its task; 0 if not known */
+    __u64 bank_id;     /* of the open bank; its low bit says which of the two that is */
+    __u64 stints;      /* begun by a switch or a change of labels, since loading */
+    __u64 stint_alarm; /* the count of them at which to wake the agent */
     __u32 until_timed;
-    __u32 exact; /* mask of the events that are read at every switch */
+    __u32 exact; /* mask of the events that are read when this stint ends */
+    struct sampling sampling;
+    __u64 sampled_since_ns; /* 0 unless this stint is sampled */
+    __u64 random;
     struct life last;
     __u64 idle_switches; /* the idle task's own total, when it was last charged */
     __u64 renaming_task; /* was preempted between a rename's tracepoint and its copy */
@@ -151,7 +164,10 @@ struct cpu_record {
     __u64 overflow_alarm; /* the count of them at which to wake the agent */
     __u64 queues;         /* the address of its struct rq; 0 if not known */
     struct bank open, closed;
-    struct switch_timing timing;
+    __u64 paid_until_ns;    /* samples have taken the budget up to this time */
+    __u64 newborn_stint_ns; /* a guess at the length of a first stint */
+    __u64 sample_readings;  /* since loading */
+    struct program_timing timing;
     __u64 timed_at_ns, clock_cost_ns;
     struct split split;
     struct perf_reading readings[TASK_EVENT_LIMIT]; /* at the last flush; zero if unreadable */
@@ -163,6 +179,8 @@ struct flush_request {
     __u64 open_events, exact;
     __u64 abandoned; /* events whose counts since their last overflow are to go to nobody */
     __u64 swap_banks;
+    struct sampling sampling;
+    __u64 stint_alarm;
 };
 
 enum flush_result {

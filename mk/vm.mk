@@ -33,7 +33,7 @@ kernel_of = $(if $(filter arm%,$1),$(GUEST_CACHE)/kernel-$(patsubst arm%,%,$(cal
 image_of = $(if $(filter arm%,$1),$(ARM_BUILD),$(BUILD))/initramfs.cpio
 boot = tests/vm/boot $1 $(call kernel_of,$1) $(call image_of,$1)
 
-.PHONY: sysroot $(ARM_BUILD)/initramfs.cpio guest test-vm $(GUESTS:%=test-vm-%)
+.PHONY: sysroot $(ARM_BUILD)/initramfs.cpio guest test-vm test-budget $(GUESTS:%=test-vm-%)
 
 sysroot: $(SYSROOT_STAMP)
 $(SYSROOT_STAMP):
@@ -70,6 +70,9 @@ $(GUESTS:%=test-vm-%): test-vm-%: \
 test-vm: $(GUESTS:%=test-vm-%)
 	@grep -qs 'guest exit status: 0' $(GUESTS:%=$(GUEST_RESULTS)/%) || \
 		{ echo 'test-vm: no guest ran any test' >&2; false; }
+
+test-budget:
+	$(MAKE) test-vm GUESTS=sapphire-priced
 
 # The PMU model is kernel code, and needs the kernel's headers.
 MODEL_STAMPS := $(filter $(BUILD)/tidy/tests/vm/x86/%,$(TIDY_STAMPS))

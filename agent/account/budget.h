@@ -1,4 +1,4 @@
-/* When a CPU leaves exact accounting, and how often its events then interrupt. */
+/* When a CPU leaves exact accounting, and how many of its stints it then samples. */
 #pragma once
 
 #include <stdint.h>
@@ -6,28 +6,22 @@
 #include "records.h"
 
 struct budget {
+    double share; /* of the CPU, for reading its counters; 0 for no limit */
     bool exceeded;
-    double read_ns; /* per switch, as last measured in exact accounting */
-    uint64_t judged_ns, switches;
-    struct switch_timing timing;
+    double reading_ns;     /* the price of one reading of all its counters */
+    uint64_t price_weight; /* the timed readings that stand behind that */
+    uint64_t judged_ns, stints;
 };
 
-/* Updates `exceeded` from a CPU's totals so far. `share` is the fraction of the CPU to allow. */
-void budget_judge(struct budget *budget, double share, uint64_t now_ns, uint64_t switches,
-                  const struct switch_timing *timing);
+/* Takes in `count` more timed readings, which took `ns` in all. */
+void budget_learn_price(struct budget *budget, uint64_t count, int64_t ns);
 
-struct period_request {
-    double events_per_second;
-    double interrupts_per_second;
-    uint64_t shortest;
-    unsigned int *seed;
-};
+/* Updates `exceeded` from the CPU's stints so far. */
+void budget_judge(struct budget *budget, uint64_t now_ns, uint64_t stints);
 
-/* A prime, and another each time, so that no loop stays in step with it; or 1, for a rare event
- * that may interrupt every time. */
-uint64_t budget_choose_period(const struct period_request *request);
+/* Zero unless it is exceeded. */
+struct sampling budget_sampling(const struct budget *budget);
 
-#define NO_SAMPLE_LIMIT UINT64_MAX
-
-/* How often each of a CPU's events should interrupt, if the kernel throttles at `sample_limit`. */
-double budget_interrupt_rate(uint32_t events, uint64_t sample_limit);
+/* The count of stints at which the budget must be judged again, without waiting for a drain; 0 for
+ * none. */
+uint64_t budget_alarm(const struct budget *budget);

@@ -86,7 +86,7 @@ static void follow_sample_limit(struct collector *collector)
     uint32_t hardware = collector->plan.hardware;
     char text[32] = "";
 
-    if (!hardware)
+    if (!hardware || !collector->plan.wants_interrupts)
         return;
     context->sample_limit = pread(collector->sample_limit_fd, text, sizeof(text) - 1, 0) > 0
                                 ? strtoull(text, nullptr, 10)
@@ -94,7 +94,7 @@ static void follow_sample_limit(struct collector *collector)
 
     bool too_low = context->sample_limit <= clock_ticks_per_second();
 
-    if (too_low && !context->never_interrupt && context->settings->accounting != ACCOUNTING_EXACT)
+    if (too_low && !context->never_interrupt)
         log_message("kernel.perf_event_max_sample_rate is %" PRIu64 ", too low for overflow "
                     "accounting; hardware events are read at every switch until it is raised",
                     context->sample_limit);
@@ -130,7 +130,8 @@ static int load_programs(struct collector *collector, struct error *error)
         if (!cpu_list_has(&request->cpus, cpu))
             cpu_list_remove(&online, cpu);
     result = counter_plan_make(&collector->plan, &request->events, &online,
-                               request->settings.skip_unsupported, error);
+                               request->settings.skip_unsupported,
+                               request->settings.accounting == ACCOUNTING_OVERFLOW, error);
     if (result < 0)
         return result;
 
@@ -140,6 +141,7 @@ static int load_programs(struct collector *collector, struct error *error)
         .events = collector->plan.count,
         .tracepoints = collector->plan.tracepoints,
         .records = (uint32_t)request->settings.max_records,
+        .overflows = collector->plan.wants_interrupts,
         .mark_descendants = request->settings.mark_descendants,
     };
 
@@ -167,9 +169,9 @@ static int check_opened(const struct collector *collector, struct error *error)
         mask_for_each (event, collector->cpus[i].counters.lacking & ~open)
             return perf_explain(collector->plan.events[event],
                                 collector->cpus[i].counters.items[event].fd, error);
-    if (lacks_ring && collector->request->settings.accounting != ACCOUNTING_EXACT)
+    if (lacks_ring)
         log_message("other tools hold all the locked memory that perf allows, so hardware events "
-                    "are read at every switch, whatever the budget; raise its limit (ulimit -l, "
+                    "are read at every switch; raise its limit (ulimit -l, "
                     "LimitMEMLOCK=), or grant CAP_IPC_LOCK");
     return 0;
 }
@@ -186,7 +188,7 @@ static int start(struct collector *collector, struct error *error)
         collector->health[event].may_be_filtered =
             silence_is_suspect(collector->plan.events[event]);
     collector->online_fd = unwatched_open(request);
-    if (collector->plan.hardware)
+    if (collector->plan.hardware && collector->plan.wants_interrupts)
         collector->sample_limit_fd = open(PERF_SAMPLE_LIMIT_PATH, O_RDONLY | O_CLOEXEC);
     topology_describe(collector->descriptions, request->cpu_limit);
     follow_sample_limit(collector);
@@ -357,6 +359,7 @@ void collector_take_over(struct collector *collector, struct collector *predeces
 
     collector->rows = predecessor->rows;
     predecessor->rows = unused;
+    estimates_destroy(&collector->rows.estimates);
 }
 
 int collector_counter_fd(const struct collector *collector, uint32_t cpu, int32_t column)

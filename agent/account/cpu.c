@@ -20,9 +20,11 @@ static uint64_t peek(const __u64 *word)
     return __atomic_load_n(word, __ATOMIC_RELAXED);
 }
 
-static struct switch_timing peek_timing(const struct cpu_record *record)
+static struct cpu_activity peek_activity(const struct cpu_record *record)
 {
-    return *(const volatile struct switch_timing *)&record->timing;
+    return (struct cpu_activity){peek(&record->stints), peek(&record->sample_readings),
+                                 peek(&record->overflows),
+                                 *(const volatile struct program_timing *)&record->timing};
 }
 
 static void read_coverage(struct watched_cpu *cpu, const struct cpu_context *context)
@@ -37,22 +39,20 @@ static void read_coverage(struct watched_cpu *cpu, const struct cpu_context *con
     }
 }
 
-static uint32_t choose_deferred(const struct watched_cpu *cpu, const struct cpu_context *context)
-{
-    enum accounting mode = context->settings->accounting;
-    bool overflow =
-        mode == ACCOUNTING_OVERFLOW || (mode == ACCOUNTING_AUTO && cpu->budget.exceeded);
-
-    return overflow ? cpu->counters.interrupting & ~context->never_interrupt : 0;
-}
-
 /* Tells the programs which events to read, and when. */
 static int send_flush(struct watched_cpu *cpu, const struct cpu_context *context,
                       uint32_t open_events, bool swap_banks)
 {
-    uint32_t deferred = choose_deferred(cpu, context) & open_events;
-    struct flush_request request = {cpu->id, open_events, open_events & ~deferred, cpu->abandoned,
-                                    swap_banks};
+    uint32_t deferred = cpu->counters.interrupting & ~context->never_interrupt & open_events;
+    struct flush_request request = {
+        .cpu = cpu->id,
+        .open_events = open_events,
+        .exact = open_events & ~deferred,
+        .abandoned = cpu->abandoned,
+        .swap_banks = swap_banks,
+        .sampling = budget_sampling(&cpu->budget),
+        .stint_alarm = open_events ? budget_alarm(&cpu->budget) : 0,
+    };
     int result = programs_flush(&context->programs, &request, &cpu->online);
 
     if (result == 0) {
@@ -97,6 +97,10 @@ int cpu_start(struct watched_cpu *cpu, const struct cpu_context *context, struct
     cpu->wants_counters = true;
     cpu->seed = cpu->id ^ (unsigned int)clock_now_ns();
 
+    record_of(cpu, context)->random = cpu->seed;
+    cpu->budget.share =
+        context->settings->accounting == ACCOUNTING_AUTO ? context->settings->budget : 0;
+
     int result = replace_counters(cpu, context, error);
 
     cpu->flushed_ns = cpu->budget.judged_ns = clock_now_ns();
@@ -109,7 +113,8 @@ bool cpu_needs_flush(const struct watched_cpu *cpu, const struct cpu_context *co
     const struct cpu_record *record = record_of(cpu, context);
     uint32_t running = __atomic_load_n(&record->running, __ATOMIC_RELAXED);
 
-    return peek(&record->switches) != cpu->switches || peek(&record->overflows) != cpu->overflows ||
+    return peek(&record->stints) != cpu->activity.stints ||
+           peek(&record->overflows) != cpu->activity.overflows ||
            (cpu->online && running != fixed_record_index(record->bank_id, FIXED_IDLE));
 }
 
@@ -120,7 +125,7 @@ static void check_coverage(struct watched_cpu *cpu)
     mask_for_each (event, cpu->counters.open) {
         const struct coverage *coverage = &cpu->coverage[event];
 
-        cpu->incomplete |= coverage_is_partial(coverage) ? 1U << event : 0;
+        cpu->multiplexed |= coverage_is_partial(coverage) ? 1U << event : 0;
         cpu->lost[LOSS_NOT_SCHEDULED] +=
             coverage->recent.enabled_ns && !coverage->recent.running_ns;
         short_of_time |= coverage->recent.enabled_ns < cpu->span_ns - cpu->span_ns / 128;
@@ -129,6 +134,7 @@ static void check_coverage(struct watched_cpu *cpu)
             cpu->wants_counters = true;
         }
     }
+    cpu->incomplete |= cpu->multiplexed;
     if (cpu_counters_take_throttled(&cpu->counters)) {
         cpu->lost[LOSS_THROTTLED]++;
         cpu->estimated = true;
@@ -168,28 +174,39 @@ static void check_overflows(struct watched_cpu *cpu, const struct cpu_record *re
     cpu->counters.avoids_interrupts = cpu->wants_counters = true;
 }
 
-static void measure_cost(struct watched_cpu *cpu, const struct switch_timing *timing,
-                         uint64_t switches, uint64_t overflows, uint64_t call_ns)
+/* The flush reads once, and once more for the times. A sample has paid for the first. */
+static uint64_t readings_in(const struct watched_cpu *cpu, const struct cpu_activity *now)
 {
-    int64_t sampled_ns =
-        timing->read_ns - cpu->timing.read_ns + timing->rest_ns - cpu->timing.rest_ns;
+    if (cpu->sampled)
+        return now->sample_readings - cpu->activity.sample_readings + 1;
+    return cpu->counters.open & ~cpu->deferred ? cpu->stints + 1 : 0;
+}
 
-    cpu->new_overflows = overflows - cpu->overflows;
-    cpu->overhead_ns = (sampled_ns > 0 ? (uint64_t)sampled_ns * TIMED_SWITCH_PERIOD : 0) +
-                       (switches - cpu->switches + cpu->new_overflows) * call_ns;
-    cpu->timing = *timing;
-    cpu->switches = switches;
-    cpu->overflows = overflows;
+static void measure_cost(struct watched_cpu *cpu, const struct cpu_activity *now, uint64_t call_ns)
+{
+    const struct counter_plan *plan = cpu->counters.plan;
+    int64_t timed_ns = now->timing.switches_ns - cpu->activity.timing.switches_ns;
+    uint64_t overflow_ns = call_ns + (cpu->deferred & plan->hardware ? plan->interrupt_ns : 0);
+
+    cpu->stints = now->stints - cpu->activity.stints + 1;
+    cpu->new_overflows = now->overflows - cpu->activity.overflows;
+    cpu->overhead_ns = (timed_ns > 0 ? (uint64_t)timed_ns * TIMED_SWITCH_PERIOD : 0) +
+                       cpu->stints * call_ns + cpu->new_overflows * overflow_ns +
+                       (uint64_t)((double)readings_in(cpu, now) * cpu->budget.reading_ns);
+    cpu->activity = *now;
 }
 
 void cpu_flush(struct watched_cpu *cpu, const struct cpu_context *context)
 {
     const struct cpu_record *record = record_of(cpu, context);
-    struct switch_timing timing = peek_timing(record);
-    uint64_t switches = peek(&record->switches), overflows = peek(&record->overflows);
+    /* Before the flush, so that whatever is in the next bank makes the CPU need the next one. */
+    struct cpu_activity now = peek_activity(record);
     uint32_t was_deferred = cpu->ever_deferred;
 
-    budget_judge(&cpu->budget, context->settings->budget, clock_now_ns(), switches, &timing);
+    cpu->sampled = peek(&record->sampling.spacing_ns) && cpu->counters.open;
+    budget_learn_price(&cpu->budget, now.timing.readings - cpu->activity.timing.readings,
+                       now.timing.readings_ns - cpu->activity.timing.readings_ns);
+    budget_judge(&cpu->budget, clock_now_ns(), now.stints);
     /* If this fails, the bank stays open for the next drain. */
     cpu->flushed = send_flush(cpu, context, cpu->counters.open, true) == 0;
     if (!cpu->flushed)
@@ -200,10 +217,9 @@ void cpu_flush(struct watched_cpu *cpu, const struct cpu_context *context)
     cpu->span_ns = now_ns - cpu->flushed_ns;
     cpu->flushed_ns = now_ns;
     cpu->ever_deferred = cpu->deferred;
-    cpu->estimated = was_deferred;
-    cpu->incomplete = cpu->garbled = 0;
-    cpu->busy_ns = 0;
-    cpu->stints = switches - cpu->switches + 1;
+    cpu->estimated = was_deferred || cpu->sampled;
+    cpu->incomplete = cpu->multiplexed = cpu->garbled = 0;
+    cpu->busy_ns = cpu->unexplained_ns = 0;
     memset(cpu->sums, 0, sizeof(cpu->sums));
     memset(cpu->lost, 0, sizeof(cpu->lost));
     cpu->lost[LOSS_RECORDS_FULL] = record->closed.unrecorded_stints;
@@ -211,8 +227,8 @@ void cpu_flush(struct watched_cpu *cpu, const struct cpu_context *context)
     cpu->lost[LOSS_READ_FAILED] = record->closed.failed_reads;
     cpu->lost[LOSS_COUNTER_JUMPED] = record->closed.jumped_reads;
     /* The CPU may have come online and gone offline since the last drain. */
-    cpu->was_ever_online |= peek(&record->switches) > 0;
-    measure_cost(cpu, &timing, switches, overflows, context->programs.call_ns);
+    cpu->was_ever_online |= peek(&record->stints) > 0;
+    measure_cost(cpu, &now, context->programs.call_ns);
     read_coverage(cpu, context);
     check_overflows(cpu, record, was_deferred);
     check_coverage(cpu);

@@ -20,6 +20,12 @@ struct cpu_context {
     uint32_t never_interrupt; /* mask of the events that any interrupt would get throttled */
 };
 
+/* What a CPU's programs have done since loading. */
+struct cpu_activity {
+    uint64_t stints, sample_readings, overflows;
+    struct program_timing timing;
+};
+
 struct watched_cpu {
     uint32_t id;
     bool online, was_ever_online;
@@ -34,19 +40,22 @@ struct watched_cpu {
     unsigned int seed;
 
     /* At the last flush. */
-    uint64_t flushed_ns, switches, overflows;
-    struct switch_timing timing;
+    uint64_t flushed_ns;
+    struct cpu_activity activity;
     uint64_t time_suspended_ns; /* of the machine, since it booted */
     uint64_t waits_shown_ns,
         waits_shown_before_ns; /* of the tasks waiting here then, and at the one before */
     uint64_t idle_advanced_ns; /* idle time reported since, without a flush */
 
     /* About this drain. */
-    bool asleep, flushed, estimated;
-    uint32_t incomplete; /* the events that were not counted throughout */
-    uint32_t garbled;    /* those of them whose counts mean nothing */
+    bool asleep, flushed, estimated, sampled;
+    uint32_t incomplete;  /* the events that were not counted throughout */
+    uint32_t multiplexed; /* those of them that took turns on the counters */
+    uint32_t garbled;     /* those of them whose counts mean nothing */
     uint64_t span_ns, busy_ns, stints;
     uint64_t sums[TASK_EVENT_LIMIT];
+    uint64_t unsampled[TASK_EVENT_LIMIT]; /* counted between samples, and in no row yet */
+    uint64_t unexplained_ns;              /* of the tasks that no sample speaks for */
     uint64_t lost[LOSS_REASON_COUNT];
     uint64_t new_overflows, overhead_ns;
 };

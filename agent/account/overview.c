@@ -63,6 +63,8 @@ static uint64_t time_lost(const struct watched_cpu *cpu, enum loss_reason reason
     case LOSS_COUNTER_STOPPED:
     case LOSS_MISSED_OVERFLOW:
         return cpu->busy_ns;
+    case LOSS_UNSAMPLED:
+        return cpu->unexplained_ns;
     default:
         return 0;
     }
@@ -75,6 +77,7 @@ static void report_cpu(struct snapshot *snapshot, const struct watched_cpu *cpu,
         .id = cpu->id,
         .active = cpu->online,
         .overflow_accounting = cpu->deferred != 0,
+        .sampling = cpu->budget.exceeded && cpu->counters.open,
         .columns = BUILT_IN_MASK | (uint64_t)cpu_events_up(cpu) << COLUMN_FIRST_EVENT,
         .incomplete = cpu->flushed ? cpu->incomplete : 0,
         .overflows = cpu->flushed ? cpu->new_overflows : 0,

@@ -1,17 +1,54 @@
 #include "account/periods.h"
 
+#include <math.h>
+#include <stdlib.h>
 #include <sys/param.h>
 
 #include "base/clock.h"
 
 #define SHORTEST_UNSEEN_NS (100 * NS_PER_MS)
 
+/* A share's standard error after ten seconds is then at most 0.8 points. */
+constexpr int INTERRUPTS_PER_EVENT = 400;
+constexpr int INTERRUPTS_PER_CPU = 1600;
+constexpr int THROTTLING_MARGIN = 16;
+constexpr int SMALLEST_PRIME_PERIOD = 32; /* smaller ones divide the length of too many loops */
+constexpr int LONGEST_PERIOD = 1 << 30;
 constexpr int SHORTEST_HARDWARE_PERIOD = 1000;
 constexpr int FIRST_HARDWARE_PERIOD = 2000000;
 constexpr int PERIOD_STEP = 8;
 constexpr int UNSEEN_PERIODS = 4;
 constexpr int ALARM_FACTOR = 4; /* times the interrupts that a second should bring */
 constexpr int ALARM_LEAST = 1000;
+
+static bool is_prime(uint32_t odd)
+{
+    for (uint32_t divisor = 3; divisor * divisor <= odd; divisor += 2)
+        if (odd % divisor == 0)
+            return false;
+    return true;
+}
+
+uint64_t periods_choose(const struct period_request *request)
+{
+    double ideal = request->events_per_second / request->interrupts_per_second;
+
+    ideal = fmin(fmax(ideal, (double)request->shortest), LONGEST_PERIOD);
+    if (ideal < SMALLEST_PRIME_PERIOD)
+        return 1;
+
+    uint32_t period = (uint32_t)(ideal * (1 + 0.25 * rand_r(request->seed) / RAND_MAX)) | 1;
+
+    while (!is_prime(period))
+        period += 2;
+    return period;
+}
+
+double periods_interrupt_rate(uint32_t events, uint64_t sample_limit)
+{
+    return fmin(fmin(INTERRUPTS_PER_EVENT, (double)INTERRUPTS_PER_CPU / events),
+                (double)sample_limit / THROTTLING_MARGIN);
+}
 
 /* Too short a period makes the kernel throttle a hardware counter, which loses counts. So it is
  * chosen for the rate at full load, and it falls only step by step. */
@@ -44,10 +81,10 @@ static bool keeps_quiet_period(const struct watched_cpu *cpu, uint64_t period,
 {
     bool is_shortest =
         request->shortest == SHORTEST_HARDWARE_PERIOD && period <= 2 * SHORTEST_HARDWARE_PERIOD;
-    bool is_resting =
+    bool is_untuned =
         period == LONG_PERIOD || period == ENDLESS_PERIOD || period == SOFTWARE_PERIOD;
 
-    return is_shortest || (!is_resting && !cpu->lost[LOSS_THROTTLED] &&
+    return is_shortest || (!is_untuned && !cpu->lost[LOSS_THROTTLED] &&
                            (double)cpu->span_ns * request->interrupts_per_second < 2e9);
 }
 
@@ -59,16 +96,13 @@ void periods_tune(struct watched_cpu *cpu, const struct cpu_context *context)
 
     mask_for_each (event, counters->interrupting & context->never_interrupt)
         cpu_counters_set_period(counters, event, ENDLESS_PERIOD);
-    mask_for_each (event, counters->interrupting & ~context->never_interrupt & ~cpu->deferred)
-        cpu_counters_set_period(counters, event,
-                                counter_resting_period(counters->plan->events[event]));
     mask_for_each (event, cpu->deferred) {
         bool hardware = counters->plan->hardware & 1U << event;
         double rate = charged_rate(cpu, event);
         struct period_request request = {
             .events_per_second = rate,
             .interrupts_per_second =
-                budget_interrupt_rate(events, hardware ? context->sample_limit : NO_SAMPLE_LIMIT),
+                periods_interrupt_rate(events, hardware ? context->sample_limit : NO_SAMPLE_LIMIT),
             .shortest = 1,
             .seed = &cpu->seed,
         };
@@ -76,7 +110,7 @@ void periods_tune(struct watched_cpu *cpu, const struct cpu_context *context)
         if (hardware)
             make_safe_for_hardware(cpu, counters->items[event].period, &request);
         if (cpu->sums[event] || !keeps_quiet_period(cpu, counters->items[event].period, &request))
-            cpu_counters_set_period(counters, event, budget_choose_period(&request));
+            cpu_counters_set_period(counters, event, periods_choose(&request));
         interrupts += rate / (double)counters->items[event].period;
     }
 

@@ -119,7 +119,7 @@ static int load(struct programs *programs, const struct program_needs *needs,
     object->rodata->in_pid_namespace = features->pid_namespace;
     object->rodata->mark_descendants = needs->mark_descendants;
     bpf_program__set_autoload(object->progs.identify_agent, identify);
-    bpf_program__set_autoload(object->progs.on_overflow, needs->events > 0);
+    bpf_program__set_autoload(object->progs.on_overflow, needs->overflows && needs->events > 0);
     bpf_program__set_autoload(object->progs.flush_with_times, with_times);
     bpf_program__set_autoload(object->progs.flush, !with_times);
     bpf_program__set_autoload(object->progs.on_cgroup_mkdir, features->string_reads);

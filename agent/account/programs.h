@@ -12,7 +12,7 @@ struct program_needs {
     uint32_t events;
     uint32_t tracepoints; /* a mask of those events */
     uint32_t records;     /* 0 for the default */
-    bool mark_descendants;
+    bool overflows, mark_descendants;
 };
 
 struct programs {

@@ -3,7 +3,10 @@
 #include <stdio.h>
 #include <sys/param.h>
 
+#include "base/clock.h"
+
 constexpr int AHEAD = 4; /* records, in prefetching */
+constexpr int FEWEST_ROTATIONS = 25;
 
 struct noted_record {
     const struct task_record *record;
@@ -12,8 +15,16 @@ struct noted_record {
     uint32_t sibling; /* the thread's `last_noted` before this one */
 };
 
-static void add_row(struct snapshot *snapshot, struct watched_cpu *cpu, struct snapshot_row *row,
-                    const struct task_record *record, struct life life)
+static uint64_t event_count_of(const struct watched_cpu *cpu, const struct task_record *record,
+                               uint32_t event)
+{
+    return cpu->garbled & 1U << event
+               ? 0
+               : coverage_scale(&cpu->coverage[event], record->events[event]);
+}
+
+static void add_row(struct row_maker *maker, struct snapshot *snapshot, struct watched_cpu *cpu,
+                    struct snapshot_row *row, const struct task_record *record, struct life life)
 {
     uint64_t counts[COLUMN_LIMIT];
     uint64_t cpu_ns = life.of[LIFE_CPU_NS];
@@ -28,9 +39,7 @@ static void add_row(struct snapshot *snapshot, struct watched_cpu *cpu, struct s
     counts[COLUMN_SWITCHES] = life.of[LIFE_SWITCHES];
     counts[COLUMN_FAULTS] = life.of[LIFE_FAULTS];
     for (uint32_t event = 0; event < cpu->counters.plan->count; event++) {
-        uint64_t count = cpu->garbled & 1U << event
-                             ? 0
-                             : coverage_scale(&cpu->coverage[event], record->events[event]);
+        uint64_t count = event_count_of(cpu, record, event);
 
         counts[COLUMN_FIRST_EVENT + event] = count;
         row->unmeasured &= ~((uint32_t)(count > 0) << event);
@@ -38,8 +47,11 @@ static void add_row(struct snapshot *snapshot, struct watched_cpu *cpu, struct s
         any |= count;
     }
     cpu->busy_ns += row->flags & ROW_IDLE ? 0 : cpu_ns;
-    if (any)
-        snapshot_add_row(snapshot, row, counts);
+    if (!any)
+        return;
+    snapshot_add_row(snapshot, row, counts);
+    if (cpu->flushed && cpu->sampled)
+        estimates_note_row(&maker->estimates, snapshot, cpu, record);
 }
 
 /* No task may pass for one of the two labels that stand for many. */
@@ -123,6 +135,10 @@ static void add_task_row(struct row_maker *maker, struct snapshot *snapshot,
         .cgroup = cgroups_locate(&maker->cgroups, cgroup_id_of(maker, noted), snapshot),
     };
 
+    /* A multiplexed event takes its turns at the ticks, and a brief thread sees few of them. */
+    if (cpu->multiplexed &&
+        thread_watched_ns(thread) < FEWEST_ROTATIONS * NS_PER_SECOND / clock_ticks_per_second())
+        row.guessed = cpu->multiplexed;
     clean_name(row.thread_name, &record->key.thread_name);
     if (memcmp(process_name->words, record->key.thread_name.words, sizeof(*process_name)) == 0)
         memcpy(row.process_name, row.thread_name, TASK_NAME_SIZE);
@@ -141,11 +157,11 @@ static void add_task_row(struct row_maker *maker, struct snapshot *snapshot,
         note_loss(snapshot, LOSS_UNKNOWN_TASK, life);
         row = unknown_row(cpu->id);
     }
-    add_row(snapshot, cpu, &row, record, life);
+    add_row(maker, snapshot, cpu, &row, record, life);
 }
 
-static void add_fixed_rows(struct snapshot *snapshot, struct watched_cpu *cpu,
-                           const struct programs *programs)
+static void add_fixed_rows(struct row_maker *maker, struct snapshot *snapshot,
+                           struct watched_cpu *cpu, const struct programs *programs)
 {
     uint64_t bank_id = programs->cpus[cpu->id].bank_id - 1;
     const struct task_record *idle =
@@ -158,7 +174,7 @@ static void add_fixed_rows(struct snapshot *snapshot, struct watched_cpu *cpu,
 
     /* A wait that ended in a stint with no record may have been reported while it lasted. */
     unnamed.of[LIFE_WAIT_NS] -= MIN(unnamed.of[LIFE_WAIT_NS], cpu->waits_shown_before_ns);
-    add_row(snapshot, cpu, &row, unknown, unnamed);
+    add_row(maker, snapshot, cpu, &row, unknown, unnamed);
     snapshot->lost_ns[LOSS_RECORDS_FULL] += unknown->charged.of[LIFE_CPU_NS];
 
     uint64_t idle_ns = idle->charged.of[LIFE_CPU_NS];
@@ -167,10 +183,28 @@ static void add_fixed_rows(struct snapshot *snapshot, struct watched_cpu *cpu,
     if (cpu->lost[LOSS_MISSED_SWITCH])
         idle_ns = MAX(idle_ns, cpu->span_ns - MIN(cpu->span_ns, cpu->busy_ns));
     row.flags = ROW_IDLE;
-    add_row(snapshot, cpu, &row, idle,
+    add_row(maker, snapshot, cpu, &row, idle,
             (struct life){.of[LIFE_CPU_NS] = idle_ns - MIN(idle_ns, cpu->idle_advanced_ns),
                           .of[LIFE_SWITCHES] = idle->charged.of[LIFE_SWITCHES]});
     cpu->idle_advanced_ns = 0;
+    for (uint32_t event = 0; event < cpu->counters.plan->count; event++)
+        cpu->unsampled[event] = event_count_of(
+            cpu, programs_record(programs, fixed_record_index(bank_id, FIXED_UNSAMPLED)), event);
+}
+
+static void add_unexplained_row(struct snapshot *snapshot, struct watched_cpu *cpu)
+{
+    struct snapshot_row row = unknown_row(cpu->id);
+    uint64_t counts[COLUMN_LIMIT] = {};
+
+    row.flags |= ROW_ESTIMATED;
+    row.unmeasured = ~cpu->counters.open;
+    for (uint32_t event = 0; event < cpu->counters.plan->count; event++) {
+        counts[COLUMN_FIRST_EVENT + event] = cpu->unsampled[event];
+        cpu->lost[LOSS_UNSAMPLED] |= cpu->unsampled[event] > 0;
+    }
+    if (cpu->lost[LOSS_UNSAMPLED])
+        snapshot_add_row(snapshot, &row, counts);
 }
 
 /* A CPU that was not woken for a flush has been idle since its last one. */
@@ -244,9 +278,13 @@ void rows_make(struct row_maker *maker, struct watched_cpu *cpus, size_t cpu_cou
             cpu->flushed_ns = snapshot->time_ns;
         if (!cpu->flushed)
             continue;
-        add_fixed_rows(snapshot, cpu, programs);
+        add_fixed_rows(maker, snapshot, cpu, programs);
         programs_release_bank(programs, cpu->id);
     }
+    estimates_share_out(&maker->estimates, snapshot);
+    for (struct watched_cpu *cpu = cpus; cpu < end; cpu++)
+        if (cpu->flushed)
+            add_unexplained_row(snapshot, cpu);
     threads_end_drain(&maker->threads, snapshot);
     cgroups_end_drain(&maker->cgroups, snapshot->time_ns);
 }
@@ -255,6 +293,7 @@ void row_maker_destroy(struct row_maker *maker)
 {
     threads_destroy(&maker->threads);
     cgroups_close(&maker->cgroups);
+    estimates_destroy(&maker->estimates);
     free(maker->noted.items);
     free(maker->waiters.found.items);
 }

@@ -3,6 +3,7 @@
 
 #include "account/cgroups.h"
 #include "account/cpu.h"
+#include "account/estimates.h"
 #include "account/threads.h"
 #include "account/waiters.h"
 
@@ -11,6 +12,7 @@ struct row_maker {
     struct cgroups cgroups;
     VECTOR(struct noted_record) noted; /* the drain's records, CPU by CPU */
     struct waiters waiters;
+    struct estimates estimates;
 };
 
 /* Adds the rows of every CPU, flushed or not, and frees the records. */

@@ -87,6 +87,12 @@ struct thread *threads_note(struct threads *threads, const struct task_record *r
 struct life thread_settle(const struct threads *threads, struct thread *thread,
                           const struct task_record *record);
 
+/* Its CPU time since the agent first saw it. */
+static inline uint64_t thread_watched_ns(const struct thread *thread)
+{
+    return thread->reached.of[LIFE_CPU_NS] - thread->origin.of[LIFE_CPU_NS];
+}
+
 /* Forgets the threads that are gone, and lists them in the snapshot. */
 void threads_end_drain(struct threads *threads, struct snapshot *snapshot);
 void threads_destroy(struct threads *threads);

@@ -21,7 +21,7 @@ static bool may_interrupt(const struct cpu_counters *counters, uint32_t index)
 {
     enum event_kind kind = counters->plan->events[index]->kind;
 
-    if (counters->periodless & 1U << index)
+    if (!counters->plan->wants_interrupts || counters->periodless & 1U << index)
         return false;
     return kind == EVENT_SOFTWARE ||
            (kind == EVENT_HARDWARE && counters->plan->hardware_interrupts &&
@@ -45,7 +45,7 @@ static int open_counter(struct cpu_counters *counters, uint32_t index, int leade
 {
     const struct event *event = counters->plan->events[index];
     const struct event_encoding *encoding = find_encoding(counters, index);
-    uint64_t period = may_interrupt(counters, index) ? counter_resting_period(event) : 0;
+    uint64_t period = may_interrupt(counters, index) ? counter_first_period(event) : 0;
     int fd = encoding ? perf_open(event, encoding, (int)counters->cpu, leader, period) : -ENOENT;
 
     if (period && (fd == -EOPNOTSUPP || fd == -EINVAL)) {

@@ -4,14 +4,14 @@
 #include "counter/perf.h"
 #include "counter/plan.h"
 
-/* The periods in exact accounting. The first is far from throttling at any rate that hardware can
+/* The periods until a rate is known. The first is far from throttling at any rate that hardware can
  * count. A software event is never throttled, and runs its old period once more after a change. */
 #define LONG_PERIOD UINT64_C(100000007)
 #define SOFTWARE_PERIOD UINT64_C(251)
 /* For a counter that must not interrupt. */
 #define ENDLESS_PERIOD (UINT64_C(1) << 60)
 
-static inline uint64_t counter_resting_period(const struct event *event)
+static inline uint64_t counter_first_period(const struct event *event)
 {
     return event->kind == EVENT_SOFTWARE ? SOFTWARE_PERIOD : LONG_PERIOD;
 }

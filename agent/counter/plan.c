@@ -82,13 +82,15 @@ static void report_left_out(const struct counter_plan *plan, const struct event_
 }
 
 int counter_plan_make(struct counter_plan *plan, const struct event_list *list,
-                      const struct cpu_list *cpus, bool skip_unsupported, struct error *error)
+                      const struct cpu_list *cpus, bool skip_unsupported, bool wants_interrupts,
+                      struct error *error)
 {
     struct pmu_health health = {.counts = true, .interrupts = true};
     const struct event *leader = nullptr;
     bool health_known = false;
 
-    *plan = (struct counter_plan){.usable = memory_new(list->count, sizeof(bool))};
+    *plan = (struct counter_plan){.wants_interrupts = wants_interrupts,
+                                  .usable = memory_new(list->count, sizeof(bool))};
     for (size_t i = 0; i < list->count; i++) {
         const struct event *event = &list->items[i];
         int result = try_event(event, cpus, error);
@@ -105,7 +107,7 @@ int counter_plan_make(struct counter_plan *plan, const struct event_list *list,
             return result;
         }
         if (result == 0 && event->kind == EVENT_HARDWARE && !health_known) {
-            health = pmu_health_check();
+            health = pmu_health_check(wants_interrupts);
             health_known = true;
         }
 
@@ -120,6 +122,7 @@ int counter_plan_make(struct counter_plan *plan, const struct event_list *list,
         plan->events[plan->count++] = event;
     }
     plan->hardware_interrupts = health.interrupts;
+    plan->interrupt_ns = health.interrupt_ns;
     if (plan->hardware && !health.interrupts)
         log_message("this machine's PMU never interrupts, so its events are read at every switch");
     report_left_out(plan, list, !health.counts);

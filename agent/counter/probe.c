@@ -164,14 +164,14 @@ static void try_counting(struct core_probe *probe, const struct pmu *pmu)
     if (probe->read_ns < 0)
         return;
 
-    struct pmu_health health = pmu_health_under(cycles);
+    struct pmu_health health = pmu_health_under(cycles, true);
     CLEANUP(closep) int sampler = perf_open(cycles, cycles->encodings, -1, -1, TRIAL_PERIOD);
 
     probe->counts = health.counts;
     probe->interrupts = sampler >= 0 && health.interrupts;
 }
 
-static void run_trials(struct core_probe *probe, const struct pmu *pmu)
+static void run_trials(struct core_probe *probe, const struct pmu *pmu, bool with_counting)
 {
     struct processor_pmu *facts = &probe->facts;
     struct capacity all = measure_capacity(pmu, processor_programmable_event(), false);
@@ -189,10 +189,11 @@ static void run_trials(struct core_probe *probe, const struct pmu *pmu)
     if (facts->programmable_width < 0)
         facts->programmable_width = measure_arm_width(pmu, all.programmable);
     probe->free_count = unused.programmable + unused.fixed;
-    try_counting(probe, pmu);
+    if (with_counting)
+        try_counting(probe, pmu);
 }
 
-struct core_probe probe_core(const struct pmu *pmu)
+struct core_probe probe_core(const struct pmu *pmu, bool with_counting)
 {
     struct core_probe probe = {{"", -1, -1, -1, -1}, -1, -1, -1, -1, -1};
     cpu_set_t allowed[CPU_LIMIT / CPU_SETSIZE];
@@ -207,7 +208,7 @@ struct core_probe probe_core(const struct pmu *pmu)
             sched_setaffinity(0, sizeof(only), only) < 0)
             continue;
         probe.cpu = (int)cpu;
-        run_trials(&probe, pmu);
+        run_trials(&probe, pmu, with_counting);
         sched_setaffinity(0, sizeof(allowed), allowed);
         break;
     }

@@ -14,7 +14,8 @@ struct core_probe {
     int read_ns;
 };
 
-struct core_probe probe_core(const struct pmu *pmu);
+/* Only `with_counting` does it find the last three, which takes a few interrupts. */
+struct core_probe probe_core(const struct pmu *pmu, bool with_counting);
 
 /* The time of one read(2) of a running event, or a negative number. */
 int probe_read_ns(const char *spec);

@@ -118,6 +118,20 @@ static void describe_process(struct scope *scope, const struct snapshot *snapsho
     shared_text_set(&scope->cgroups, &series->cgroup, snapshot_cgroup(snapshot, row));
 }
 
+/* A name or a cgroup must show its guesses, or the sums would differ. */
+static uint32_t guessed_for(enum scope_kind kind, const struct series *series,
+                            const struct snapshot_row *row)
+{
+    if (!row->guessed || !series->pid)
+        return 0;
+
+    total_t shown_ns = series->totals ? series->totals[COLUMN_CPU_TIME].value : 0;
+
+    if (shown_ns + series->cells[COLUMN_CPU_TIME].pending >= LEAST_GUESSED_NS)
+        return 0;
+    return kind == SCOPE_THREAD ? row->guessed : snapshot_guessed_of_process(row);
+}
+
 /* Returns the series that took the counts, if it is one that a thread can hold. */
 static struct series *count_in_scope(struct totals *totals, enum scope_kind kind,
                                      const struct snapshot_row *row, const uint64_t *counts,
@@ -150,9 +164,9 @@ static struct series *count_in_scope(struct totals *totals, enum scope_kind kind
         series->started_ns = MAX(series->started_ns, started_ns);
     if (kind == SCOPE_PROCESS)
         describe_process(scope, totals->latest, series, row);
-    series->unmeasured &= row->unmeasured;
     series->active_ns = MAX(series->active_ns, active_ns);
     scope_count(scope, series, counts, totals->latest->time_ns);
+    series->unmeasured &= row->unmeasured | guessed_for(kind, series, row);
     return series->exported || series == hint || !scope_is_over_its_bytes(scope) ? series : nullptr;
 }
 

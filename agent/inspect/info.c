@@ -52,7 +52,7 @@ static const char *precise_mechanism(const struct pmu_set *pmus, const struct pm
 
 static void add_probe(json_object *object, json_object *obstacles, const struct pmu *pmu)
 {
-    struct core_probe probe = probe_core(pmu);
+    struct core_probe probe = probe_core(pmu, true);
     const struct processor_pmu *facts = &probe.facts;
     int total = facts->fixed_count < 0 || facts->programmable_count < 0
                     ? -1

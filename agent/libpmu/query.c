@@ -14,7 +14,7 @@ const char *pmu_version(void)
 
 static void describe(struct pmu_layout *layout, const struct pmu *pmu)
 {
-    struct core_probe probe = probe_core(pmu);
+    struct core_probe probe = probe_core(pmu, true);
 
     *layout = (struct pmu_layout){
         .programmable_count = probe.facts.programmable_count,

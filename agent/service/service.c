@@ -142,7 +142,8 @@ static int serve(struct service *service, struct error *error)
         (result = sd_event_add_signal(loop, nullptr, SIGHUP, on_hangup, notices)) < 0 ||
         (result = sd_event_add_signal(loop, nullptr, SIGINT, nullptr, nullptr)) < 0 ||
         (result = sd_event_add_signal(loop, nullptr, SIGTERM, nullptr, nullptr)) < 0)
-        return error_set(error, -result, "cannot make the event loop: %s", strerror(-result));
+        return error_set(error, -result, "cannot make the event loop: %s%s", strerror(-result),
+                         result == -EMFILE ? "; raise the limit (ulimit -n, LimitNOFILE=)" : "");
     log_message("serving %s://%s/metrics", service->http.scheme,
                 listen_address_format(&service->http.address).text);
     sd_notify(0, "READY=1");

@@ -40,7 +40,8 @@ void service_log_free_counters(const struct service *service)
     if (!collector_uses_hardware(service->collector) || pmu_set_load(&pmus, nullptr, &ignored) < 0)
         return;
     for (size_t i = 0; i < pmus.count; i++) {
-        int left = pmus.items[i].role == PMU_CORE ? probe_core(&pmus.items[i]).free_count : -1;
+        int left =
+            pmus.items[i].role == PMU_CORE ? probe_core(&pmus.items[i], false).free_count : -1;
 
         if (left >= 0)
             log_message("%d counters of %s are left for other programs; pmuctl pause frees ours",

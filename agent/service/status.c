@@ -50,7 +50,7 @@ static void report_events(json_object *root, const struct totals *totals)
 
 static void report_cpu_modes(json_object *root, const struct snapshot *latest)
 {
-    struct cpu_list exact = {}, overflow = {}, offline = {};
+    struct cpu_list exact = {}, sampling = {}, overflow = {}, offline = {};
     json_object *object = json_add_object(root, "cpus");
 
     for (size_t i = 0; i < latest->cpus.count; i++) {
@@ -58,10 +58,12 @@ static void report_cpu_modes(json_object *root, const struct snapshot *latest)
 
         cpu_list_add(!cpu->active               ? &offline
                      : cpu->overflow_accounting ? &overflow
+                     : cpu->sampling            ? &sampling
                                                 : &exact,
                      cpu->id);
     }
     json_add_cpus(object, "exact", &exact);
+    json_add_cpus(object, "sampling", &sampling);
     json_add_cpus(object, "overflow", &overflow);
     json_add_cpus(object, "offline", &offline);
     json_add_cpus(object, "unwatched", &latest->unwatched);

@@ -34,7 +34,7 @@ static const struct wire_field cpu_fields[] = {
     F(id), F(description.model), F(description.core_type), F(description.socket),
     F(description.core), {}};
 static const struct wire_field cpu_state_fields[] = {
-    F(active), F(overflow_accounting), F(columns), F(incomplete), F(overflows), {}};
+    F(active), F(overflow_accounting), F(columns), F(incomplete), F(overflows), F(sampling), {}};
 #undef F
 #define F(member) WIRE_FIELD(struct snapshot_uncore, member)
 static const struct wire_field uncore_fields[] = {F(event), F(socket), F(pmu), F(value), {}};
@@ -42,7 +42,8 @@ static const struct wire_field uncore_fields[] = {F(event), F(socket), F(pmu), F
 #define F(member) WIRE_FIELD(struct snapshot_row, member)
 static const struct wire_field row_fields[] = {
     F(thread), F(thread_started_ns), F(process_started_ns), F(opened_ns), F(slot), F(flags),
-    F(unmeasured), F(cpu), F(pid), F(tid), F(uid), F(cgroup), F(thread_name), F(process_name), {}};
+    F(unmeasured), F(cpu), F(pid), F(tid), F(uid), F(cgroup), F(thread_name), F(process_name),
+    F(guessed), {}};
 #undef F
 #define F(member) WIRE_FIELD(struct named_loss, member)
 static const struct wire_field loss_fields[] = {F(reason), F(count), F(ns), {}};

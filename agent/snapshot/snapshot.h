@@ -28,7 +28,8 @@
     X(COUNTER_STOPPED, "counter_stopped")                                                          \
     X(COUNTER_JUMPED, "counter_jumped")                                                            \
     X(MISSED_OVERFLOW, "missed_overflow")                                                          \
-    X(THROTTLED, "throttled")
+    X(THROTTLED, "throttled")                                                                      \
+    X(UNSAMPLED, "unsampled")
 
 #define AS_COLUMN(id, ...) COLUMN_##id,
 #define AS_LOSS(id, ...) LOSS_##id,
@@ -49,6 +50,9 @@ constexpr int TASK_NAME_SIZE = TEXT_CLEAN_SIZE(15);
 constexpr int CGROUP_NAME_SIZE = TEXT_CLEAN_SIZE(1023);
 constexpr int NO_COLUMN = -1;
 constexpr int SLOT_LIMIT = 1 << 24; /* four times the threads that Linux allows */
+
+/* A row's guessed counts even out in a sum with this much CPU time. */
+constexpr uint64_t LEAST_GUESSED_NS = 100000000;
 
 #define SECONDS_PER_NS 1e-9
 #define UNKNOWN_NAME "(unknown)"
@@ -74,7 +78,7 @@ struct snapshot_event {
 struct snapshot_cpu {
     uint32_t id;
     bool active;
-    bool overflow_accounting;
+    bool overflow_accounting, sampling;
     uint64_t columns;    /* mask of those counted here */
     uint32_t incomplete; /* a bit for each event that was not counted throughout this drain */
     uint64_t overflows;
@@ -93,9 +97,10 @@ enum row_flag {
     ROW_UNKNOWN = 1 << 1, /* no task; the names and the cgroup are UNKNOWN_NAME */
     ROW_KERNEL_THREAD = 1 << 2,
     ROW_THREAD_EXITED = 1 << 3,
-    ROW_PROCESS_EXITED = 1 << 4, /* on the rows of its last thread */
-    ROW_DESCENDANT = 1 << 5,     /* of the collector, which must be a subreaper to keep orphans */
-    ROW_ESTIMATED = 1 << 6,      /* its event counts are estimates */
+    ROW_PROCESS_EXITED = 1 << 4,  /* on the rows of its last thread */
+    ROW_DESCENDANT = 1 << 5,      /* of the collector, which must be a subreaper to keep orphans */
+    ROW_ESTIMATED = 1 << 6,       /* its event counts are estimates */
+    ROW_PROCESS_SAMPLED = 1 << 7, /* so what is `guessed` holds for its process as a whole */
 };
 
 /* One thread on one CPU under one set of labels. There may be several such rows. */
@@ -106,6 +111,7 @@ struct snapshot_row {
     uint32_t slot; /* small, from 1; another thread's once this one has departed */
     uint32_t flags;
     uint32_t unmeasured; /* a bit for each event whose zero here means that it was not counted */
+    uint32_t guessed; /* and for each whose count serves in sums, but says little of this thread */
     uint32_t cpu;
     uint32_t pid, tid; /* 0 outside the agent's pid namespace */
     uint32_t uid;
@@ -153,6 +159,12 @@ void snapshot_log_unwatched(const struct cpu_list *unwatched);
 static inline uint64_t snapshot_measured(const struct snapshot_row *row)
 {
     return ~((uint64_t)row->unmeasured << COLUMN_FIRST_EVENT);
+}
+
+/* The mask of the events whose counts are only guesses for the row's process. */
+static inline uint32_t snapshot_guessed_of_process(const struct snapshot_row *row)
+{
+    return row->flags & ROW_PROCESS_SAMPLED ? 0 : row->guessed;
 }
 
 static inline const uint64_t *snapshot_counts(const struct snapshot *snapshot, size_t row)

@@ -117,8 +117,19 @@ void tally_add(const struct frame *frame, struct tally *sum, const struct tally 
     sum->missed |= part->missed;
     sum->processes += part->processes;
     sum->marks |= part->marks;
+    sum->of_thread |= part->of_thread;
+    sum->of_process |= part->of_process;
     for (size_t i = 0; i < frame->column_count; i++)
         sum->counts[i] += part->counts[i];
+}
+
+uint64_t tally_sure_columns(const struct tally *tally, bool is_of_thread)
+{
+    uint32_t guessed = ~(is_of_thread ? tally->of_thread : tally->of_process);
+
+    if (tally->counts[COLUMN_CPU_TIME] >= LEAST_GUESSED_NS)
+        return UINT64_MAX;
+    return ~((uint64_t)guessed << COLUMN_FIRST_EVENT);
 }
 
 double tally_value(const struct frame *frame, const struct tally *tally, size_t column)

@@ -11,6 +11,7 @@ struct tally {
     uint64_t measured, missed; /* masks of the columns that some row measured, or some CPU lacked */
     uint32_t processes;        /* that were last seen here */
     uint32_t marks;
+    uint32_t of_thread, of_process; /* masks of the events that are more than guesses for those */
     uint64_t counts[];
 };
 
@@ -77,6 +78,9 @@ static inline size_t tally_size(const struct frame *frame)
 }
 
 void tally_add(const struct frame *frame, struct tally *sum, const struct tally *part);
+
+/* The mask of the columns that are more than guesses, if the tally is of one thread or of more. */
+uint64_t tally_sure_columns(const struct tally *tally, bool is_of_thread);
 
 /* In the column's base unit; NAN if it was not counted. */
 double tally_value(const struct frame *frame, const struct tally *tally, size_t column);

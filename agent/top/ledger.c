@@ -36,6 +36,8 @@ static void charge(const struct ledger *ledger, struct tally *tally, const struc
 
     tally->measured |= columns & snapshot_measured(row);
     tally->missed |= ~columns;
+    tally->of_thread |= ~(row->unmeasured | row->guessed);
+    tally->of_process |= ~(row->unmeasured | snapshot_guessed_of_process(row));
     tally->marks |= MARK_RAN | (row->flags & ROW_ESTIMATED ? MARK_ESTIMATED : 0);
     for (size_t i = 0; i < ledger->open.column_count; i++)
         tally->counts[i] += counts[i];
@@ -139,8 +141,10 @@ static void record_history(const struct ledger *ledger, const struct entry *entr
     const struct frame *frame = &ledger->open;
     struct sample sample = {.cpus = (float)entry->open->counts[COLUMN_CPU_TIME] /
                                     (float)frame->span_ns};
+    uint64_t sure = tally_sure_columns(entry->open, true);
 
-    if (frame->ratio_count && !isnan(tally_ratio(frame, entry->open, 0))) {
+    if (frame->ratio_count && !isnan(tally_ratio(frame, entry->open, 0)) &&
+        sure >> frame->ratios[0].numerator & sure >> frame->ratios[0].denominator & 1) {
         sample.numerator = (float)tally_value(frame, entry->open, frame->ratios[0].numerator);
         sample.denominator = (float)tally_value(frame, entry->open, frame->ratios[0].denominator);
     }

@@ -132,7 +132,7 @@ void summary_add_warnings(struct summary *summary, const struct frame *frame)
                   "Not counted (stays at zero, as if a hypervisor filters it): ");
     for (size_t i = 0; i < LOSS_REASON_COUNT; i++) {
         /* What a missed switch hid is recovered, and the rows concerned are marked. */
-        if (!frame->lost[i] || i == LOSS_MISSED_SWITCH)
+        if (!frame->lost[i] || i == LOSS_MISSED_SWITCH || i == LOSS_UNSAMPLED)
             continue;
         summary_add(summary, "%s%s %s", label, figure_count((double)frame->lost[i]).text,
                     loss_reason_names[i]);

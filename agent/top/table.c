@@ -121,6 +121,7 @@ void table_gather(struct table *table, const struct ledger *ledger, const struct
         struct row *row = &table->rows.items[i];
 
         row->tally = tally_of(table, i);
+        tally_of(table, i)->measured &= tally_sure_columns(row->tally, query->scope == BY_THREAD);
         row->life = life_in(query->scope, row->tally->marks);
         if (row->folded == 1) {
             row->subject = row->entry->subjects[query->scope];

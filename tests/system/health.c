@@ -20,8 +20,8 @@ static struct event_list *parse(const char *text)
 
 SYSTEM_TEST(a_counter_that_opens_and_stands_still_is_unhealthy, NEEDS_NOTHING)
 {
-    struct pmu_health still = pmu_health_under(parse("alignment-faults")->items);
-    struct pmu_health moving = pmu_health_under(parse("cpu-clock")->items);
+    struct pmu_health still = pmu_health_under(parse("alignment-faults")->items, true);
+    struct pmu_health moving = pmu_health_under(parse("cpu-clock")->items, true);
 
     check(!still.counts && !still.interrupts, "a counter that stands still passes");
     check(moving.counts && moving.interrupts, "a clock fails");
@@ -33,7 +33,7 @@ SYSTEM_TEST(a_busy_pmu_is_healthy, NEEDS_EXACT_PMU)
     agent_start("-e", instruction_events(guest()->general_counters), "-e",
                 "cycles,instructions,cycles:u");
     for (int i = 0; i < 5; i++)
-        check(pmu_health_check().counts, "a PMU in use is taken for dead");
+        check(pmu_health_check(true).counts, "a PMU in use is taken for dead");
 }
 
 SYSTEM_TEST(uncore_readings_are_increases_in_base_units, NEEDS_NOTHING)

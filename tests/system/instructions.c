@@ -94,14 +94,19 @@ SYSTEM_TEST(any_pmu_counts_a_long_loop, NEEDS_PMU)
     check_close(instructions, 200e6, 0.1);
 }
 
-SYSTEM_TEST(overflow_interrupts_are_counted_and_lose_nothing, NEEDS_EXACT_PMU)
+SYSTEM_TEST(exact_accounting_needs_no_interrupt, NEEDS_EXACT_PMU)
 {
+    guest_stop_watchdog();
+
+    double interrupts = guest()->offers & NEEDS_MODEL ? model_get("interrupts") : 0;
     struct agent *agent = agent_start(EVENTS);
     struct worker *loop = worker_start("loop", run_instructions, AMOUNT(1500000000));
     struct span span = agent_watch_step(agent, loop);
     double instructions = comm_rise(span, "instructions_user", loop->name);
 
-    check_range(span_rise(span, "pmu_cpu_overflows_total"), 1, 1000);
+    check_equal(span_rise(span, "pmu_cpu_overflows_total"), 0);
+    if (guest()->offers & NEEDS_MODEL)
+        check_equal(model_get("interrupts"), interrupts);
     check_close(instructions, 1.5e9, 0.01);
     check_promises(span);
 }

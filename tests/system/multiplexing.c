@@ -223,3 +223,18 @@ SYSTEM_TEST(status_shows_each_events_hardware_counter, NEEDS_EXACT_PMU)
           "two events are on one counter");
     check(json_number(cycles, "/count") > json_number(instructions, "/count"), "no cycles");
 }
+
+/* It would read nothing or several times the truth, by the group that had the counters. */
+SYSTEM_TEST(a_brief_process_has_no_multiplexed_count, NEEDS_EXACT_PMU)
+{
+    int events = 2 * (guest()->general_counters + 1);
+    struct agent *agent = agent_start("-e", instruction_events(events));
+    struct worker *brief = worker_start("brief", run_instructions, AMOUNT(1000000));
+    struct span span = agent_watch_step(agent, brief);
+
+    check_close(process_rise(span, "cpu_seconds", brief->pid), guest_seconds_of(1e6), 50);
+    for (int i = 0; i < events; i++)
+        check_equal(
+            metrics_count(span.after, "pmu_process_copy%d_total{pid=\"%d\"}", i, brief->pid), 0);
+    check_promises(span);
+}

@@ -7,6 +7,7 @@
 
 constexpr int TURN = 200000; /* instructions */
 constexpr int LEAST_NMIS = 2000;
+constexpr int WITNESS_PERIOD = 100000007; /* for exact accounting, which raises no NMI itself */
 
 static const struct program_event {
     const char *name, *landings;
@@ -34,11 +35,13 @@ static void take_turns(void *row)
     worker_pause();
 }
 
-/* A counter of the test's own, which does not interrupt. */
-static int open_witness(const struct program_event *event)
+/* A counter of the test's own, which interrupts unless the period is 0. */
+static int open_witness(const struct program_event *event, uint64_t period)
 {
-    struct perf_event_attr attr = {
-        .size = sizeof(attr), .type = PERF_TYPE_RAW, .config = event->code};
+    struct perf_event_attr attr = {.size = sizeof(attr),
+                                   .type = PERF_TYPE_RAW,
+                                   .config = event->code,
+                                   .sample_period = period};
 
     return sandbox_keep_fd(perf_open_attr(&attr, -1, 0, -1));
 }
@@ -53,7 +56,7 @@ static double witnessed(int fd)
 
 /* Runs two processes until enough NMIs have landed in the program, and checks the promises on the
  * way. The event's total must be the witness's, within `percent`. */
-static struct span watch_landings(const struct program_event *event, const char *accounting,
+static struct span watch_landings(const struct program_event *event, bool is_exact,
                                   struct worker *workers[2], double percent)
 {
     static unsigned rows[] = {0, 1};
@@ -64,9 +67,10 @@ static struct span watch_landings(const struct program_event *event, const char 
     model_set("watches_programs", "Y");
     shared = sandbox_share(sizeof(*shared));
 
-    int witness = open_witness(event);
-    struct agent *agent = agent_start(accounting, "--interval=1ms", "-e", "instructions:u,cycles:u",
-                                      "-e", format("r%lx/name=%s/", event->code, event->name));
+    int witness = open_witness(event, is_exact ? WITNESS_PERIOD : 0);
+    struct agent *agent = agent_start(is_exact ? "--accounting=exact" : "--accounting=overflow",
+                                      "--interval=1ms", "-e", "instructions:u,cycles:u", "-e",
+                                      format("r%lx/name=%s/", event->code, event->name));
 
     for (int i = 0; i < 2; i++)
         workers[i] = worker_start(format("turns%d", i), take_turns, &rows[i]);
@@ -103,7 +107,7 @@ static struct span watch_landings(const struct program_event *event, const char 
 static void check_exact(const struct program_event *event)
 {
     struct worker *workers[2];
-    struct span span = watch_landings(event, "--accounting=exact", workers, 0.5);
+    struct span span = watch_landings(event, true, workers, 0.5);
 
     for (int i = 0; i < 2; i++) {
         check_close(comm_rise(span, "instructions_user", workers[i]->name), shared->instructions[i],
@@ -121,4 +125,10 @@ SYSTEM_TEST(nmis_inside_the_switch_program_break_no_promise, NEEDS_EXACT_PMU | N
 SYSTEM_TEST(nmis_inside_the_flush_program_break_no_promise, NEEDS_EXACT_PMU | NEEDS_MODEL)
 {
     check_exact(&program_events[1]);
+}
+
+/* These NMIs run the overflow program, which finds the CPU's record busy. */
+SYSTEM_TEST(overflows_inside_the_switch_program_break_no_promise, NEEDS_EXACT_PMU | NEEDS_MODEL)
+{
+    watch_landings(&program_events[0], false, (struct worker *[2]){}, 0.5);
 }

@@ -1,4 +1,4 @@
-/* Overflow accounting, and the budget that chooses it. */
+/* Overflow accounting, and sampling with software events. */
 #include "support/test.h"
 
 constexpr int BURST = 500000000; /* instructions */

@@ -1,4 +1,5 @@
 /* Counting with less than root usually has: few capabilities, no locked memory, or lockdown. */
+#include <math.h>
 #include <sched.h>
 #include <sys/capability.h>
 #include <sys/mman.h>
@@ -9,7 +10,7 @@
 #include "counter/perf.h"
 #include "support/test.h"
 
-constexpr int LOOP = 300000000;      /* instructions, for a few interrupts in exact accounting */
+constexpr int LOOP = 300000000;      /* instructions */
 constexpr int ALLOWANCE_PAGES = 129; /* perf_event_mlock_kb, for one CPU */
 
 static struct span check_loop(struct agent *agent)
@@ -85,9 +86,12 @@ SYSTEM_TEST(another_tool_may_hold_the_ring_allowance, NEEDS_EXACT_PMU)
 {
     worker_step(worker_start("tool", hold_the_ring_allowance, nullptr));
 
-    struct agent *roomy = agent_start_with(WORDS("-e", "instructions:u"), lower_the_soft_limit);
+    struct agent *roomy = agent_start_with(WORDS("-e", "instructions:u", "--accounting=overflow"),
+                                           lower_the_soft_limit);
 
-    check_range(span_rise(check_loop(roomy), "pmu_cpu_overflows_total"), 1, 10);
+    struct worker *loop = worker_start("loop", run_instructions, AMOUNT(LOOP));
+
+    check_range(span_rise(agent_watch_step(roomy, loop), "pmu_cpu_overflows_total"), 1, INFINITY);
 
     struct agent *cramped =
         agent_start_with(WORDS("-e", "instructions:u", "--accounting=overflow"), lower_both_limits);

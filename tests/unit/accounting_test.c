@@ -71,7 +71,7 @@ static struct task_record *open_record(int cpu, const struct task *task)
     model.records[index] = describe(task);
     model.records[index].previous = model.cpu_records[cpu].open.newest;
     model.cpu_records[cpu].open.newest = index;
-    model.cpu_records[cpu].switches++;
+    model.cpu_records[cpu].stints++;
     return &model.records[index];
 }
 

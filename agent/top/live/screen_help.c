@@ -39,9 +39,9 @@ static const struct topic readings[] = {
 static const struct topic marks[] = {
     {"+  -  *", "Before a name: it started, ended, or did both within the frame."},
     {"xN", "In place of an id: N brief tasks of that name. Enter lists them."},
-    {"~", "An estimate: events took turns on the counters, were shared out by overflow "
-          "interrupts, or were counted on only some of the CPUs that it ran on."},
-    {"-", "Nothing to divide by, or not counted there."},
+    {"~", "An estimate: events took turns on the counters, were sampled to keep the cost "
+          "down, or were counted on only some of the CPUs that it ran on."},
+    {"-", "Nothing to divide by, not counted there, or never sampled."},
     {"Sparkline",
      "The selected row's latest frames, scaled to their peak; blank where it did not run."},
 };

@@ -16,7 +16,8 @@ struct guest {
 /* NULL on the host. */
 const struct guest *guest(void);
 
-/* What follows the machine in the guest's name: a number of CPUs, "isolated" or "locked". */
+/* What follows the machine in the guest's name: a number of CPUs, "isolated", "locked" or "priced".
+ */
 bool guest_has_shape(const char *shape);
 
 double guest_seconds_of(double instructions);

@@ -80,6 +80,8 @@ bool machine_is_meant_for(unsigned needs)
         return needs & NEEDS_ISOLATED_CPUS;
     if (guest_has_shape("locked"))
         return needs & NEEDS_LOCKDOWN;
+    if (guest_has_shape("priced"))
+        return needs & NEEDS_PRICES;
     if (!machine_is_guest() || machine_cpu_count() == 1)
         return true;
     return needs & (machine_cpu_count() >= 64 ? NEEDS_64_CPUS : NEEDS_TWO_CPUS);
@@ -102,6 +104,7 @@ const char *machine_lacks(unsigned needs)
         {NEEDS_64_CPUS, machine_cpu_count() >= 64, "64 CPUs"},
         {NEEDS_ISOLATED_CPUS, guest_has_shape("isolated"), "a guest with isolated CPUs"},
         {NEEDS_LOCKDOWN, guest_has_shape("locked"), "a guest under lockdown"},
+        {NEEDS_PRICES, guest_has_shape("priced"), "the guest for the budget"},
         {NEEDS_ARM, kinds & NEEDS_ARM, "an arm64 guest"},
         {NEEDS_MODEL, kinds & NEEDS_MODEL, "an x86 guest"},
         {NEEDS_AMD, kinds & NEEDS_AMD, "an AMD guest"},

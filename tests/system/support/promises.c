@@ -75,8 +75,9 @@ static bool is_built_in(const char *count)
  * under (unknown). */
 static void check_unknown(struct span span, const char *count)
 {
-    double no_name = loss_rise(span, "records_full") + loss_rise(span, "unknown_task") +
-                     (is_built_in(count) ? 0 : loss_rise(span, "missed_switch"));
+    double no_name =
+        loss_rise(span, "records_full") + loss_rise(span, "unknown_task") +
+        (is_built_in(count) ? 0 : loss_rise(span, "missed_switch") + loss_rise(span, "unsampled"));
 
     check(no_name > 0 ||
               sum_rises(span, format("pmu_comm_%s_total{comm=\"(unknown)\"}", count)) == 0,

@@ -12,13 +12,14 @@ enum need {
     NEEDS_64_CPUS = 1 << 6,       /* or more */
     NEEDS_ISOLATED_CPUS = 1 << 7, /* CPUs 1 and 2 are in isolcpus, and 2 is in nohz_full */
     NEEDS_LOCKDOWN = 1 << 8,      /* for confidentiality */
+    NEEDS_PRICES = 1 << 9,        /* one x86 CPU, kept for the long tests of the budget */
 
     /* Kinds of guest, all of which have a PMU. */
-    NEEDS_ARM = 1 << 9,
-    NEEDS_MODEL = 1 << 10, /* x86, with the PMU model */
-    NEEDS_AMD = 1 << 11,
-    NEEDS_SLOTS = 1 << 12,  /* Intel's slots counter and PERF_METRICS */
-    NEEDS_HYBRID = 1 << 13, /* CPU 0 is a P-core, and any others are E-cores */
+    NEEDS_ARM = 1 << 10,
+    NEEDS_MODEL = 1 << 11, /* x86, with the PMU model */
+    NEEDS_AMD = 1 << 12,
+    NEEDS_SLOTS = 1 << 13,  /* Intel's slots counter and PERF_METRICS */
+    NEEDS_HYBRID = 1 << 14, /* CPU 0 is a P-core, and any others are E-cores */
     NEEDS_ANY_KIND = NEEDS_ARM | NEEDS_MODEL | NEEDS_AMD | NEEDS_SLOTS | NEEDS_HYBRID,
 
     /* Exact instruction counts. */
