@@ -74,11 +74,11 @@ SYSTEM_TEST(scrape_and_memory_with_10000_processes, NEEDS_HOST)
     double baseline = figures_print(theirs, "ms", "CPU per scrape, process-exporter");
 
     print_ratio("ours / theirs", figures_print(ours, "ms", "CPU per scrape, pmu-agent"), baseline,
-                0.002);
+                0.0005);
     print_ratio("ours / 0.05% of a core", figures_print(idle, "%", "CPU between scrapes"), 0.05, 1);
     baseline = figures_print(their_memory, "MB", "Memory, process-exporter");
     print_ratio("ours / theirs", figures_print(our_memory, "MB", "Memory, pmu-agent"), baseline,
-                0.5);
+                0.33);
 }
 
 static double children_cpu_ms(void)
@@ -109,5 +109,5 @@ SYSTEM_TEST(one_table_with_10000_processes, NEEDS_HOST)
 
     double baseline = figures_print(theirs, "ms", "CPU of top -b -n1");
 
-    print_ratio("ours / theirs", figures_print(ours, "ms", "CPU of pmu-top"), baseline, 0.2);
+    print_ratio("ours / theirs", figures_print(ours, "ms", "CPU of pmu-top"), baseline, 0.1);
 }

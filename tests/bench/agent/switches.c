@@ -102,9 +102,9 @@ SYSTEM_TEST(switch_with_4_events, NEEDS_HOST)
     };
 
     race(2, usual_events(), all, ARRAY_SIZE(all));
-    print_ratio("exact / floor", all[3].added_ns, all[1].added_ns, 1.2);
+    print_ratio("exact / floor", all[3].added_ns, all[1].added_ns, 1.15);
     print_ratio("exact / per-task events", all[3].added_ns, all[2].added_ns, 0.4);
-    print_ratio("auto / empty hook", all[4].added_ns, all[0].added_ns, 1.5);
+    print_ratio("auto / empty hook", all[4].added_ns, all[0].added_ns, 1.25);
 }
 
 static void race_the_floor(unsigned ring_size, const char *events)
@@ -118,9 +118,9 @@ static void race_the_floor(unsigned ring_size, const char *events)
 SYSTEM_TEST(switch_with_16_events, NEEDS_HOST)
 {
     race_the_floor(2, "{minor-faults,major-faults,alignment-faults,emulation-faults,migrations},"
-                      "{minor-faults,major-faults,alignment-faults,emulation-faults,migrations}:u,"
+                      "{minor-faults,major-faults,alignment-faults,emulation-faults}:u,"
                       "{minor-faults,major-faults,alignment-faults,emulation-faults,migrations}:k,"
-                      "page-faults:u");
+                      "page-faults:u,page-faults:k");
 }
 
 SYSTEM_TEST(switch_in_a_ring_of_1000_threads, NEEDS_HOST)

@@ -10,7 +10,7 @@
 constexpr int PROCESSES = 10000;
 constexpr int ROUNDS = 9;
 constexpr int QUIET_MS = 60;
-constexpr int TARGET_MS = 10;
+constexpr int TARGET_MS = 6;
 
 struct live {
     pid_t pid;
@@ -113,9 +113,9 @@ static void time_live(const char *socket)
         figures_add(awake, refresh_ms(&live, &crowd));
         figures_add(asleep, refresh_ms(&live, nullptr));
     }
-    print_ratio("against 10 ms", figures_print(asleep, "ms", "refresh, 10,000 asleep, CPU"),
+    print_ratio("against 6 ms", figures_print(asleep, "ms", "refresh, 10,000 asleep, CPU"),
                 TARGET_MS, 1);
-    print_ratio("against 10 ms", figures_print(awake, "ms", "refresh, all 10,000 ran, CPU"),
+    print_ratio("against 6 ms", figures_print(awake, "ms", "refresh, all 10,000 ran, CPU"),
                 TARGET_MS, 1);
     time_keys(&live, &crowd);
 }
