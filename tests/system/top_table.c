@@ -145,7 +145,7 @@ SYSTEM_TEST(the_table_shows_ipc_and_marks_estimates, NEEDS_EXACT_PMU)
     worker_resume(spinner);
 
     const char *exact = run_top("-d", "50ms", "--accounting=exact");
-    const char *multiplexed = run_top("-d", "100ms", "-e", "cycles,instructions", "-e",
+    const char *multiplexed = run_top("-d", "300ms", "-e", "cycles,instructions", "-e",
                                       instruction_events(guest()->general_counters + 1));
     bool arm = guest()->offers & NEEDS_ARM;
     const char *ipc = format("%.2f", 1 / guest()->cycles_per_instruction);
